@@ -1,0 +1,1 @@
+"""Least-squares baselines with named parameters."""

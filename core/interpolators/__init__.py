@@ -1,0 +1,1 @@
+"""Collocation, spline and TIN."""
