@@ -18,7 +18,7 @@ if "datumfit" not in sys.modules:
     sys.modules["datumfit"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["datumfit"])
 
-# The pip checks download packages and need no QGIS, so they run only when named.
+# The install checks download packages and suit any build, so they run only when named.
 collect_ignore = ["install"]
 if importlib.util.find_spec("qgis") is None:
     collect_ignore.append("ui")
