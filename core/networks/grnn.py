@@ -108,16 +108,13 @@ class LeaveOneOut:
         self.spacings = np.sqrt(nearest[usable & (nearest > 0)])
 
     def predict(self, sigma: float) -> Array:
-        """Metres, at `rows`."""
+        """Normalised values at `rows`."""
         kernels = _kernels(self.excess, sigma)
         sums = kernels @ self.terms if self.all_pairs else (kernels[:, None] @ self.terms)[:, 0]
-        return self.training.output_normalizer.inverse(sums[:, :-1] / sums[:, -1:])
+        return sums[:, :-1] / sums[:, -1:]
 
     def error(self, sigma: float) -> float:
-        """The weighted RMS length of the errors, in metres."""
-        misses = self.training.samples.values[self.rows] - self.predict(sigma)
-        weights = self.training.weights[self.rows]
-        return math.sqrt(weights @ np.square(misses).sum(axis=1) / weights.sum())
+        return self.training.error(self.predict(sigma), self.rows)
 
 
 def _search(left_out: LeaveOneOut, progress: Progress) -> dict[float, float]:

@@ -30,6 +30,19 @@ class NormalizedNetwork:
         return self.outputs.inverse(self.network.predict(normalized))
 
 
+def _in_order(samples: Samples) -> Samples:
+    """The samples sorted, so that the order they came in changes not even the rounding."""
+    order = np.lexsort(np.hstack([samples.inputs, samples.values]).T)
+    return Samples(
+        samples.inputs[order],
+        samples.values[order],
+        None if samples.sigma is None else samples.sigma[order],
+        samples.groups[order],
+        tuple(samples.ids[row] for row in order),
+        samples.seed,
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     """Samples as a network sees them."""
@@ -42,7 +55,12 @@ class TrainingSet:
     weights: Array  # 1 / sigma², with a mean of 1
 
     @classmethod
-    def between(cls, samples: Samples, inputs: Normalizer, outputs: Normalizer) -> TrainingSet:
+    def like(cls, samples: Samples, network: NormalizedNetwork) -> TrainingSet:
+        """Scaled as for a network that has been trained already."""
+        return cls._between(_in_order(samples), network.inputs, network.outputs)
+
+    @classmethod
+    def _between(cls, samples: Samples, inputs: Normalizer, outputs: Normalizer) -> TrainingSet:
         weights = np.ones(len(samples.inputs)) if samples.sigma is None else samples.sigma**-2.0
         normalized = inputs.forward(samples.inputs), outputs.forward(samples.values)
         return cls(samples, inputs, outputs, *normalized, weights / weights.mean())
@@ -56,22 +74,29 @@ class TrainingSet:
                 f"The min-max range must rise by at least 0.01, not go from {limits[0]:g} "
                 f"to {limits[1]:g}."
             )
+        samples = _in_order(samples)
         inputs = fit_normalizer(name, samples.inputs, 2, limits)
         outputs = fit_normalizer(name, samples.values, samples.values.shape[1], limits)
         if saturating and name in UNCENTRED:
             inputs = inputs.recentred(samples.inputs, tied=2)
             outputs = outputs.recentred(samples.values, tied=1)
-        return cls.between(samples, inputs, outputs)
+        return cls._between(samples, inputs, outputs)
 
     @property
     def input_unit(self) -> float:
         """Metres per normalised unit of distance: the geometric mean of the two axes'."""
         return float(np.sqrt(self.input_normalizer.units[:2].prod()))
 
-    def folds(self, count: int) -> Array:
-        """A fold per point for inner validation."""
+    def error(self, predicted: Array, rows: Array | slice = slice(None)) -> float:
+        """The weighted RMS length, in metres, of the errors of normalised predictions at `rows`."""
+        misses = self.samples.values[rows] - self.output_normalizer.inverse(predicted)
+        weights = self.weights[rows]
+        return float(np.sqrt(weights @ np.square(misses).sum(axis=1) / weights.sum()))
+
+    def folds(self, count: int, rows: Array | slice = slice(None)) -> Array:
+        """A fold for each of `rows`, for inner validation."""
         samples = self.samples
-        return assign_folds(samples.inputs[:, :2], samples.groups, count, samples.seed)
+        return assign_folds(samples.inputs[rows, :2], samples.groups[rows], count, samples.seed)
 
     def spread_out(self, most: int) -> Array:
         """The rows of at most `most` points from all over, whatever their order and the frame."""
