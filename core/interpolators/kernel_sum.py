@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from threading import Lock
 from typing import Protocol
+from weakref import WeakKeyDictionary
 
-from scipy.spatial.distance import cdist
-
-from ..numerics import Array, in_chunks, row_product
+from ..numerics import Array
 from ..storage import stored
+from .summation.checking import fast_sum, term_by_term
+
+# Threads that arrive together prepare a sum once. A lock within the sum would stop it being copied.
+_PREPARING: WeakKeyDictionary[KernelSum, Lock] = WeakKeyDictionary()
 
 
 class Kernel(Protocol):
@@ -29,12 +35,14 @@ class KernelSum:
 
     def formula(self, positions: Array) -> Array:
         """The sum term by term: the quickest way for a few positions, as in cross-validation."""
-
-        def chunk(rows: Array) -> Array:
-            return row_product(self.kernel(cdist(rows, self.centres, "sqeuclidean")), self.weights)
-
-        return in_chunks(chunk, positions, max(1, 65_536 // len(self.centres)))
+        return term_by_term(self.centres, self.weights, self.kernel, positions)
 
     def predict(self, positions: Array) -> Array:
-        """The sum as models evaluate it."""
-        return self.formula(positions)
+        """The sum as models evaluate it: within 0.1 mm of `formula`, and far quicker for many."""
+        with _PREPARING.setdefault(self, Lock()):
+            evaluate = self._evaluate
+        return evaluate(positions)
+
+    @cached_property
+    def _evaluate(self) -> Callable[[Array], Array]:
+        return fast_sum(self.centres, self.weights, self.kernel)
