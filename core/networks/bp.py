@@ -9,24 +9,23 @@ from itertools import islice
 import numpy as np
 
 from ..correction import Learned, Samples
-from ..numerics import Array, rms
+from ..numerics import Array
 from ..progress import Progress
 from ..settings import Settings
 from .normalized import TrainingSet
 from .perceptron import Objective, Perceptron, averaged
 from .trainers import TRAINERS
 
-_HIDDEN_SIZES = (2, 4, 8, 14, 22, 32)
-_POINTS_PER_UNIT = 3
+_HIDDEN_SIZES = (2, 4, 8, 12, 20, 32)
+# Sizes up to this one are always tried; larger ones need this many points for each unit.
+_ALWAYS_TRIED, _POINTS_PER_UNIT = 8, 1.5
 # Validation uses at most this many points, and stops at the fold that brings it this many errors.
 _VALIDATION_POINTS, _ENOUGH_ERRORS, _FOLDS = 3000, 150, 5
 # A smaller network is preferred only if it is clearly better: averaging tames a large one.
-_CLEARLY_WORSE = 1.1
+_CLEARLY_WORSE = 1.15
 # An epoch of these solves a linear system, and does the work of dozens of the others'.
 _EPOCHS = {"levenberg_marquardt": 80, "bayesian": 80, "bfgs": 400, "lbfgs": 500}
 _FIRST_ORDER_EPOCHS = 1000
-# Training has settled once this many epochs move the weights by less than this share.
-_SETTLING_EPOCHS, _SETTLED = 20, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +35,12 @@ class Run:
 
 
 def train(
-    training: TrainingSet, rows: Array, units: int, start: int, settings: Settings, progress: Progress
+    training: TrainingSet,
+    rows: Array,
+    units: int,
+    start: int,
+    settings: Settings,
+    progress: Progress,
 ) -> Run:
     """One perceptron on `rows`, from the starting weights numbered `start`."""
     data = training.inputs[rows], training.values[rows], training.weights[rows]
@@ -61,13 +65,14 @@ def train(
 def _validated_errors(
     training: TrainingSet, settings: Settings, progress: Progress
 ) -> dict[int, float]:
-    """The error at held-out points of ever larger hidden layers, until they clearly get worse."""
+    """The error at held-out points for each size of the hidden layer."""
     rows = training.spread_out(_VALIDATION_POINTS)
     folds = training.folds(_FOLDS, rows)
     count = min(folds.max() + 1, math.ceil(_ENOUGH_ERRORS * _FOLDS / len(rows)))
-    sizes = [size for size in _HIDDEN_SIZES if size * _POINTS_PER_UNIT <= len(rows)]
-    if len(sizes) < 2 or not folds.any():
-        return {_HIDDEN_SIZES[0]: 0.0}
+    largest = max(_ALWAYS_TRIED, len(rows) / _POINTS_PER_UNIT)
+    sizes = [size for size in _HIDDEN_SIZES if size <= largest]
+    if not folds.any():
+        return {sizes[0]: 0.0}  # a single site: nothing to validate against
     errors: dict[int, float] = {}
     for index, units in enumerate(sizes):
         predicted = np.empty((len(rows), training.values.shape[1]))
@@ -85,7 +90,8 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     units, restarts = settings["hidden"], settings["restarts"]
     if units is None:
         errors = _validated_errors(training, settings, progress.between(0, 0.5))
-        units = max(size for size in errors if errors[size] <= _CLEARLY_WORSE * min(errors.values()))
+        allowed = _CLEARLY_WORSE * min(errors.values())
+        units = max(size for size, error in errors.items() if error <= allowed)
         progress = progress.between(0.5, 1)
     rows = np.arange(len(training.inputs))
     runs = [

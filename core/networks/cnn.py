@@ -19,7 +19,7 @@ from .normalized import NormalizedNetwork, TrainingSet
 # Pixels that the fit points span, which leaves room for the spot at the edge.
 _SPAN = 21
 _BATCH = 16
-_RATES = {"adam": 0.003, "sgd": 0.02}
+_RATES = {"adam": 0.003, "sgd": 0.15}
 # Saved weights are near a minimum, and the full rate would throw them out of it.
 _RESUMED_RATE_SHARE = 0.3
 _WARMING_SHARE = 0.03
@@ -52,7 +52,12 @@ class _Descent:
 
 
 def _epochs(
-    descent: _Descent, pixels: Array, training: TrainingSet, rate: float, most: int, progress: Progress
+    descent: _Descent,
+    pixels: Array,
+    training: TrainingSet,
+    rate: float,
+    most: int,
+    progress: Progress,
 ) -> Iterator[float]:
     """Yields each epoch's RMS error in metres. The rate warms up, then falls to nothing."""
     count = len(pixels)

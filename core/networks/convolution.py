@@ -25,14 +25,17 @@ _MAPS = (4, 12)
 _CONNECTED = 64
 _LAST_SIDE = 4
 _IMAGES_AT_ONCE = 32
-T = dict(g=(3, 1.5, 1.5, 0.3))
+# Of each layer's starting weights. The image is mostly dark, so the first layer's are large.
+_GAINS = (3.0, 1.5, 1.5, 0.3)
 
 Product = Callable[[Array, Array], Array]
 
 
 def draw(pixels: Array) -> Array:
     """Each (column, row) as a Gaussian spot, which moves smoothly between pixels."""
-    squares = np.square(np.arange(SIDE, dtype=pixels.dtype)[:, None] - pixels.T[:, None, :]) / (2 * SPOT**2)
+    squares = np.square(np.arange(SIDE, dtype=pixels.dtype)[:, None] - pixels.T[:, None, :]) / (
+        2 * SPOT**2
+    )
     across, down = np.exp(-np.minimum(squares, 20))  # subnormal numbers are slow
     return (down[:, None] * across)[None]
 
@@ -46,7 +49,7 @@ def starting_layers(outputs: int, generator: np.random.RandomState) -> list[Arra
         (outputs, _CONNECTED),
     )
     layers = []
-    for (units, inputs), gain in zip(shapes, T["g"]):
+    for (units, inputs), gain in zip(shapes, _GAINS):
         layers.append(generator.standard_normal((units, inputs)) * gain / math.sqrt(inputs))
         layers.append(np.zeros((units, 1)))
     return layers
@@ -106,7 +109,9 @@ def _to_larger(gradient: Array, pairs: Array, axis: int) -> Array:
 class Pass:
     """A batch of images taken through the layers. `outputs` has a column per image."""
 
-    def __init__(self, layers: Sequence[Array], images: Array, product: Product = np.matmul) -> None:
+    def __init__(
+        self, layers: Sequence[Array], images: Array, product: Product = np.matmul
+    ) -> None:
         self.layers = layers
         self.first = _Stage(images, layers[0], layers[1], product)
         self.second = _Stage(self.first.maps, layers[2], layers[3], product)

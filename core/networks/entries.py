@@ -175,9 +175,9 @@ _BP = (
     Setting(
         "decay",
         "Weight decay",
-        "A penalty on large weights, which smooths the surface. The Bayesian trainer finds its own.",
+        "A penalty on large weights, which smooths the surface. The Bayesian trainer sets its own.",
         "number",
-        1e-3,
+        0.01,
         0,
         1000,
     ),
@@ -228,8 +228,8 @@ RBF = Method(
     "networks.rbf:learn",
     (*_NORMALIZING, *_RBF),
     least_points=4,
-    most_ranked_points=5000,
-    ranking_settings={"most_neurons": 50},
+    most_ranked_points=10_000,
+    ranking_settings={"most_neurons": 60},
 )
 BP = Method(
     "bp",
@@ -240,8 +240,8 @@ BP = Method(
     "networks.bp:learn",
     (*_NORMALIZING, *_BP),
     least_points=4,
-    most_ranked_points=5000,
-    ranking_settings={"hidden": 12, "restarts": 3, "epochs": 40},
+    most_ranked_points=10_000,
+    ranking_settings={"hidden": 16, "restarts": 3, "epochs": 50},
     folds=5,
 )
 CNN = Method(

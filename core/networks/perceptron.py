@@ -13,7 +13,6 @@ from ..storage import stored
 # A sigmoid is a tanh of half the slope and half the height, so its weights run twice as large.
 _WEIGHT_SIZE = {"tanh": 1.0, "sigmoid": 2.0}
 _POINTS_AT_ONCE = 1024
-T = dict(bias=0.1, init=0.7, out=0.1)
 
 
 def activate(sums: Array, activation: str) -> Array:
@@ -71,7 +70,13 @@ class Objective:
     """
 
     def __init__(
-        self, inputs: Array, values: Array, weights: Array, units: int, activation: str, decay: float
+        self,
+        inputs: Array,
+        values: Array,
+        weights: Array,
+        units: int,
+        activation: str,
+        decay: float,
     ) -> None:
         self.count, self.outputs = values.shape
         self.units, self.activation, self.decay = units, activation, decay
@@ -83,9 +88,9 @@ class Objective:
         self.input_size = rms(inputs.std(axis=0)) or 1.0
         self.value_size = rms(values.std(axis=0)) or 1.0
         hidden = np.full((units, len(self.inputs)), (self.input_size * self.value_size) ** 2)
-        hidden[:, -1] = T["bias"] * self.value_size**2
+        hidden[:, -1] = 0.1 * self.value_size**2
         output = np.ones((self.outputs, units + 1))
-        output[:, -1] = 1e-3
+        output[:, -1] = 1e-3  # the biases place the units, so they are held more loosely
         self.stiffness = np.append(hidden, output) / _WEIGHT_SIZE[activation] ** 2
 
     def layers(self, weights: Array) -> tuple[Array, Array]:
@@ -106,7 +111,7 @@ class Objective:
         angles = math.atan2(north, east) + math.pi * turns
         upward = generator.standard_normal((self.units, axes - 2)) / 3
         slopes = np.column_stack([np.cos(angles), np.sin(angles), upward])
-        steepness = T["init"] * size * self.units ** (1 / axes) / math.sqrt(3)
+        steepness = 0.7 * size * self.units ** (1 / axes) / math.sqrt(3)
         slopes *= steepness / self.input_size
         biases = steepness * generator.uniform(-1.7, 1.7, self.units) - slopes @ centre
         hidden = np.column_stack([slopes, biases])

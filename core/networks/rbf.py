@@ -117,8 +117,11 @@ class Search:
         design *= np.sqrt(self.training.weights[rows, None])
         return design
 
+    def _parts(self, rows: Array) -> list[Array]:
+        return np.array_split(rows, 1 + len(rows) * len(self.candidates) // _BATCH)
+
     def _moments(self, rows: Array, spreads: Array, progress: Progress) -> Array:
-        parts = np.array_split(rows, 1 + len(rows) * len(self.candidates) // _BATCH)
+        parts = self._parts(rows)
         total: Array = np.zeros(())
         for index, part in enumerate(parts):
             progress(index / len(parts))
@@ -155,8 +158,11 @@ class Search:
         barred = np.repeat(barred, len(spreads), axis=0)
         growth = grow(moments.reshape(-1, width, width), outputs, neurons, self.ridge, barred)
         squares = np.zeros((len(spreads), neurons))
-        for fold, rows in enumerate(held_out):
-            progress((len(held_out) + fold) / (2 * len(held_out)))
+        parts = [
+            (fold, rows) for fold, all_rows in enumerate(held_out) for rows in self._parts(all_rows)
+        ]
+        for done, (fold, rows) in enumerate(parts):
+            progress(0.5 + 0.5 * done / len(parts))
             for index, design in enumerate(self._design(rows, spreads)):
                 problem = fold * len(spreads) + index
                 centred = design[:, :-1] - design[:, -1:] * growth.means[problem]
@@ -172,9 +178,9 @@ class Search:
         size, outputs = len(self.candidates), self.values.shape[1]
         moments = self._moments(np.arange(len(self.values)), np.array([spread]), progress)
         growth = grow(moments, outputs, neurons, self.ridge, np.zeros((1, size), dtype=bool))
-        order, factor, gains, means = growth.order[0], growth.factor[0], growth.gains[0], growth.means[0]
+        order, gains, means = growth.order[0], growth.gains[0], growth.means[0]
         # Column j of R⁻¹ is what neuron j adds to the output weights of those before it.
-        inverse = solve_triangular(factor, np.eye(neurons), check_finite=False)
+        inverse = solve_triangular(growth.factor[0], np.eye(neurons), check_finite=False)
         weights = (inverse.T[:, :, None] * gains[:, None, :]).cumsum(axis=0)
         total = self.training.weights @ np.square(self.values - means[size:]).sum(axis=1)
         squares = total - np.square(gains).sum(axis=1).cumsum()
@@ -208,7 +214,8 @@ def _spreads(training: TrainingSet, settings: Settings, neurons: int) -> Array:
         return np.array([settings["spread"] / training.input_unit])
     extent = 2 * float(lengths(training.inputs - training.inputs.mean(axis=0)).max()) or 1.0
     if settings["spread_step"] is None:
-        return np.geomspace(settings.get("_lo", 0.4) / math.sqrt(neurons), settings.get("_hi", 1), settings.get("_n", _SPREADS)) * extent
+        # From about the gap between neighbouring neurons to more than the whole area.
+        return np.geomspace(0.3 / math.sqrt(neurons), 1.3, _SPREADS) * extent
     step = settings["spread_step"] / training.input_unit
     if 2 * extent / step > MOST_SPREADS:
         raise SettingError(
@@ -222,6 +229,11 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     progress(0)
     training = TrainingSet.of(samples, settings)
     fixed = settings["neurons"]
+    if settings["least_neurons"] > settings["most_neurons"]:
+        raise SettingError(
+            f"The fewest neurons to try ({settings['least_neurons']}) must not be more than the "
+            f"most ({settings['most_neurons']})."
+        )
     search = Search(training, fixed or settings["most_neurons"], settings["ridge"])
     spreads = _spreads(training, settings, search.neurons)
     best, neurons, traces = 0, search.neurons, {}

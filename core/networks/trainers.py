@@ -4,6 +4,7 @@ points, and ends when it can go no lower.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -21,31 +22,41 @@ MOMENTUM = 0.9
 _LBFGS_MEMORY = 10
 _LINE_SEARCH_TRIALS = 25
 _MOST_DAMPING = 1e10
-T = dict(mu=0.1, up=4, down=3, delay=5, every=1)
+# The evidence says little until the network roughly fits, so the first epochs keep a fixed decay.
+_FIRST_DECAY, _FIRST_EPOCHS = 1e-2, 5
+_LEAST_DECAY, _MOST_DECAY = 1e-8, 1e3
 
 
 def stable_rate(objective: Objective, state: State) -> float:
     """A learning rate: 1 / the steepest curvature at the start. Descent diverges at twice that."""
-    return objective.count / float(np.linalg.eigvalsh(objective.normal_matrix(state))[-1])
+    curvature = objective.normal_matrix(state) + np.diag(objective.decay * objective.stiffness)
+    return objective.count / float(np.linalg.eigvalsh(curvature)[-1])
+
+
+def _fixed_rate(objective: Objective, state: State, carried: float) -> Epochs:
+    """Steps down the gradient, each with the share `carried` of the step before."""
+    rate, step = stable_rate(objective, state), np.zeros(objective.size)
+    start = objective.loss(state)
+    while True:
+        step = carried * step - rate * objective.gradient(state)
+        trial = objective.at(state.weights + step)
+        if objective.loss(trial) <= start:
+            state = trial
+        else:  # the error surface has steepened so much that this rate diverges
+            rate, step = rate / 2, np.zeros(objective.size)
+        yield state
 
 
 def gradient_descent(objective: Objective, state: State) -> Epochs:
-    rate = stable_rate(objective, state)
-    while True:
-        state = objective.at(state.weights - rate * objective.gradient(state))
-        yield state
+    return _fixed_rate(objective, state, 0.0)
 
 
 def momentum(objective: Objective, state: State) -> Epochs:
-    rate, step = stable_rate(objective, state), np.zeros(objective.size)
-    while True:
-        step = MOMENTUM * step - rate * objective.gradient(state)
-        state = objective.at(state.weights + step)
-        yield state
+    return _fixed_rate(objective, state, MOMENTUM)
 
 
 def adaptive_rate(objective: Objective, state: State) -> Epochs:
-    """The rate grows by 5% when the error falls. A step that raises it is undone, at 0.7 the rate."""
+    """The rate is × 1.05 when the error falls. A step that raises it is undone, and it is × 0.7."""
     rate, gradient = stable_rate(objective, state), objective.gradient(state)
     while True:
         trial = objective.at(state.weights - rate * gradient)
@@ -122,7 +133,7 @@ def conjugate_gradient(objective: Objective, state: State) -> Epochs:
 def _quasi_newton(
     objective: Objective, state: State, turn: Callable[[Array, Array, Array], Array]
 ) -> Epochs:
-    """`turn(step, change of gradient, gradient)` learns from a step and gives the next direction."""
+    """`turn(step, change of gradient, gradient)` learns from a step and gives a direction."""
     gradient = objective.gradient(state)
     direction = -gradient
     while found := line_search(objective, state, gradient.dot(direction), direction, 1.0, 0.9):
@@ -174,22 +185,23 @@ def levenberg_marquardt(
     objective: Objective, state: State, reweigh: Callable[[State, Array], None] | None = None
 ) -> Epochs:
     """Gauss-Newton steps, damped more after a failure and less after a success."""
-    damping = T["mu"] * objective.count
+    damping = 0.1 * objective.count
     while True:
         normal = objective.normal_matrix(state)
         if reweigh:
             reweigh(state, normal)
         loss, gradient = objective.loss(state), objective.count * objective.gradient(state)
         while True:
-            factor = _factorised(normal, (objective.decay + damping) * objective.stiffness + damping * 0.1)
+            diagonal = objective.decay * objective.stiffness + damping * (objective.stiffness + 0.1)
+            factor = _factorised(normal, diagonal)
             if factor is not None:
                 trial = objective.at(state.weights - lapack.dpotrs(factor, gradient, lower=True)[0])
                 if objective.loss(trial) < loss:
                     break
-            damping *= T["up"]
+            damping *= 4
             if damping > _MOST_DAMPING:
                 return
-        state, damping = trial, max(damping / T["down"], 1e-15)
+        state, damping = trial, max(damping / 3, 1e-15)
         yield state
 
 
@@ -206,17 +218,16 @@ def effective_weights(objective: Objective, normal: Array) -> float | None:
 def bayesian(objective: Objective, state: State) -> Epochs:
     """Levenberg-Marquardt, with the decay set by MacKay's evidence (Foresee and Hagan, 1997)."""
     observations = objective.count * objective.outputs
-    objective.decay = T.get("d0", 1e-2)
-    epochs = iter(range(10**9))
+    objective.decay = _FIRST_DECAY
+    epochs = itertools.count()
 
     def reweigh(state: State, normal: Array) -> None:
-        e = next(epochs)
-        if e < T["delay"] or e % T["every"]:
+        if next(epochs) < _FIRST_EPOCHS:
             return
         used = effective_weights(objective, normal)
         if used is not None and state.penalty > 0 and 0 < used < observations:
             decay = (state.squares / (observations - used)) / (state.penalty / used)
-            objective.decay = min(max(decay, T.get("floor", 1e-8)), T.get("cap", 1e3))
+            objective.decay = min(max(decay, _LEAST_DECAY), _MOST_DECAY)
 
     return levenberg_marquardt(objective, state, reweigh)
 
