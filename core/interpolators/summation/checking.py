@@ -9,15 +9,17 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ...numerics import Array, in_chunks, lengths, row_product
-from .levels import Builder, Grade
+from .building import MOST_LOSS, build
+from .levels import Problem
 from .smoothing import Radial
+from .tiles import Tiles
 
-# Metres, at the places checked. The promise is 0.1 mm everywhere; the rest is margin.
-TOLERANCE = 3e-5
-GRADES = (
-    Grade(cells=32, order=10, radii=((4, 4), (5.5, 5), (8, 7))),
-    Grade(cells=64, order=12, radii=((6, 5), (10, 7), (16, 10))),
-)
+# Metres of error that the known losses don't explain. This part is only sampled, so it gets a
+# quarter of what they leave of 0.1 mm.
+_MOST_UNEXPLAINED = (1e-4 - MOST_LOSS) / 4
+_GRADES = ((32, 12), (48, 14))  # cells along a tile's side, and the order of the splines
+_FEW_CENTRES = 16  # up to here, the formula is as quick
+_CHECKED_TERMS = 500_000
 
 
 def term_by_term(centres: Array, weights: Array, kernel: Radial, positions: Array) -> Array:
@@ -29,21 +31,28 @@ def term_by_term(centres: Array, weights: Array, kernel: Radial, positions: Arra
 
 def fast_sum(centres: Array, weights: Array, kernel: Radial) -> Callable[[Array], Array]:
     """The cheapest function of positions that agrees with the formula: at worst, the formula."""
-    centres, weights = (np.ascontiguousarray(each, dtype=float) for each in (centres, weights))
     formula = partial(term_by_term, centres, weights, kernel)
-    for grade in GRADES:
-        builder = Builder(centres, weights, kernel, grade)
-        tiles = builder.build(formula)
-        probes = _probes(builder)
-        if lengths(tiles(probes) - formula(probes)).max() <= TOLERANCE:
-            return tiles
+    if len(centres) <= _FEW_CENTRES:
+        return formula
+    centres, weights = (np.ascontiguousarray(each, dtype=float) for each in (centres, weights))
+    for cells, order in _GRADES:
+        built = build(Problem(centres, weights, kernel, cells, order), formula)
+        if built and _agree(*built):
+            return built[0]
     return formula
 
 
-def _probes(builder: Builder) -> Array:
-    """The roughest spots of every level, the heaviest centres, and the far corners."""
-    suspects = builder.suspects
-    worst = [each[np.argsort(-each[:, 2], kind="stable")[:2], :2] for each in suspects]
-    heaviest = np.argsort(-lengths(builder.weights), kind="stable")[:8]
-    corners = builder.corner + builder.width * np.array([[1, 1], [1, 99], [99, 1], [99, 99]]) / 100
-    return np.vstack([*worst, builder.centres[heaviest], corners])
+def _agree(tiles: Tiles, roughest: list[Array]) -> bool:
+    """Tries the tiles at their roughest spots, and at the heaviest centres."""
+    # The sorts of tile take turns, the worst of each first, so that no level goes unchecked.
+    turns = [np.argsort(np.argsort(-lengths(each[:, 2:]), kind="stable")) for each in roughest]
+    count = max(len(roughest), _CHECKED_TERMS // len(tiles.centres))
+    numbers = np.argsort(np.concatenate(turns), kind="stable")[:count]
+    spots, losses = np.hsplit(np.vstack(roughest)[numbers], [2])
+    unexplained = tiles.within(numbers, spots.T)[0] - tiles.formula(spots) - losses
+    heaviest = tiles.centres[np.argsort(-lengths(tiles.weights), kind="stable")[:8]]
+    errors = tiles(heaviest) - tiles.formula(heaviest)
+    return bool(
+        lengths(unexplained).max() <= _MOST_UNEXPLAINED
+        and lengths(errors).max() <= MOST_LOSS + _MOST_UNEXPLAINED
+    )

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
-from ...numerics import Array
+from ...numerics import Array, row_product
 
 Radial = Callable[[Array], Array]
 
@@ -15,6 +17,8 @@ Radial = Callable[[Array], Array]
 # distance narrow towards zero, so that one cubic in each follows a cusp as well as a tail.
 _DROPPED_BITS = 46
 _SMALLEST_SQUARE = 2.0**-80
+_SAMPLES_PER_CELL = 4
+_FILTER_CELLS = 96  # how far the loss at one place depends on the kernel
 
 
 def bin_of(squares: Array) -> Array:
@@ -29,29 +33,48 @@ _FIRST_BIN = int(bin_of(np.array(_SMALLEST_SQUARE)))
 
 
 class Smoothed:
-    """The kernel, continued inside a radius by a polynomial in the squared distance."""
+    """The kernel, continued inside a radius by the polynomial that a spline follows best."""
 
-    def __init__(self, kernel: Radial, radius: float, degree: int) -> None:
+    def __init__(self, kernel: Radial, radius: float, spacing: float, order: int) -> None:
+        """The radius is in cells of this spacing, and the order is that of the spline."""
         self.kernel = kernel
         # On the edge of a bin, so that the table ends where the near term does.
-        self.limit = float(start_of(bin_of(np.array(radius * radius))))
-        # Nodes this close give nearly Taylor's polynomial, and need no derivatives.
-        self._nodes = self.limit * (1 + 0.02 * (np.arange(degree + 1) - degree // 2))
-        self._differences = _divided_differences(self._nodes, kernel(self._nodes.copy()))
+        self.limit = float(start_of(bin_of(np.array((radius * spacing) ** 2))))
+        squares, of_terms, of_values = _losses(radius, order)
+        values = kernel(squares * self.limit)
+        self._edge = values[0]
+        to_cancel = row_product(of_values, (self._edge - values)[:, None])
+        self._series = np.linalg.lstsq(of_terms, to_cancel, rcond=1e-14)[0][:, 0]
 
     def __call__(self, squares: Array) -> Array:
         inside = squares < self.limit
         values = np.empty_like(squares)
-        values[inside] = self._polynomial(squares[inside])
+        values[inside] = self.polynomial(squares[inside])
         values[~inside] = self.kernel(squares[~inside])
         return values
 
-    def _polynomial(self, squares: Array) -> Array:
-        total = np.zeros_like(squares)
-        for node, difference in zip(self._nodes[::-1], self._differences[::-1]):
-            total *= squares - node
-            total += difference
-        return total
+    def polynomial(self, squares: Array) -> Array:
+        ratios = squares / self.limit
+        return self._edge + (1 - ratios) * chebyshev.chebval(2 * ratios - 1, self._series)
+
+
+@cache
+def _losses(radius: float, order: int) -> tuple[Array, Array, Array]:
+    """What a spline loses of a section through the centre, which is a high-pass filter of it.
+
+    Gives the squared radii at which to sample the kernel, then the losses of the polynomial's terms
+    and of those samples.
+    """
+    steps = round(radius * _SAMPLES_PER_CELL)
+    places = np.arange(steps + _FILTER_CELLS * _SAMPLES_PER_CELL)
+    frequencies = np.minimum(np.fft.rfftfreq(4 * len(places), 1 / _SAMPLES_PER_CELL), 1)
+    taps = np.fft.irfft(frequencies**order / (frequencies**order + (1 - frequencies) ** order))
+    rows = places[: steps + 6 * _SAMPLES_PER_CELL, None]
+    loss = taps[rows - places] + taps[rows + places] * (places > 0)
+    squares = (places / steps) ** 2
+    inner = squares[:steps]
+    terms = (1 - inner[:, None]) * chebyshev.chebvander(2 * inner - 1, round(radius) + 3)
+    return squares[steps:], row_product(loss[:, :steps], terms), loss[:, steps:].copy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +86,15 @@ class NearTable:
 
     @classmethod
     def of(cls, kernels: list[Smoothed]) -> NearTable:
-        # Lists of near centres are made per cell, so they reach past the radius: up to twice it.
-        ends = [int(bin_of(np.array(4 * each.limit))) + 1 - _FIRST_BIN for each in kernels]
+        # Lists of near centres are made per cell, so they reach past the radius: never three times.
+        ends = [int(bin_of(np.array(9 * each.limit))) + 1 - _FIRST_BIN for each in kernels]
         edges = start_of(_FIRST_BIN + np.arange(max(ends) + 1))
         nodes = edges[:-1] + np.array([[0], [0.25], [0.75], [1]]) * np.diff(edges)
         squares = nodes - _SMALLEST_SQUARE
         exact = kernels[0].kernel(squares.flatten()).reshape(squares.shape)
         parts = []
         for each, end in zip(kernels, ends):
-            near = exact[:, :end] - each._polynomial(squares[:, :end])
+            near = exact[:, :end] - each.polynomial(squares[:, :end])
             near[:, edges[:end] >= each.limit] = 0
             parts.append(_powers(nodes[:, :end], near).T)
         offsets = np.cumsum([0, *ends[:-1]]) - _FIRST_BIN

@@ -7,7 +7,7 @@ from math import comb, factorial
 
 import numpy as np
 
-from ...numerics import Array
+from ...numerics import Array, row_product
 
 
 def basis(fractions: Array, order: int) -> Array:
@@ -38,20 +38,25 @@ def halving(cells: int, order: int) -> Array:
 
 
 @cache
-def lowering(cells: int, order: int, lower: int) -> tuple[Array, Array]:
-    """Matrices for the nearest spline of a lower order, and for its errors at every half cell."""
-    given, wanted = _sampling(cells, order), _sampling(cells, lower)
-    nearest = np.linalg.solve(wanted.T @ wanted, wanted.T @ given)
-    return nearest, (wanted @ nearest - given)[::2].copy()
+def lowering(cells: int, order: int, lower: int) -> Array:
+    """The matrix that gives the nearest spline of a lower order."""
+    given, wanted = sampling(cells, order, 4), sampling(cells, lower, 4)
+    return np.linalg.solve(row_product(wanted.T, wanted), row_product(wanted.T, given))
 
 
-def _sampling(cells: int, order: int) -> Array:
-    """The matrix that gives a spline's values at every quarter cell."""
-    places = np.arange(4 * cells + 1) / 4
+@cache
+def sampling(cells: int, order: int, per_cell: int) -> Array:
+    """The matrix that gives a spline's values at even steps, both ends included."""
+    places = np.arange(per_cell * cells + 1) / per_cell
     cell = np.minimum(places.astype(int), cells - 1)
     matrix = np.zeros((len(places), cells + order - 1))
     matrix[np.arange(len(places)), cell + np.arange(order)[:, None]] = basis(places - cell, order)
     return matrix
+
+
+def along_both(matrix: Array, fields: Array) -> Array:
+    """Applies one of these matrices to each of the last two axes."""
+    return matrix @ fields @ np.ascontiguousarray(matrix.T)
 
 
 @cache

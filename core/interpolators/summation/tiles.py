@@ -12,7 +12,7 @@ from ...numerics import Array, in_chunks
 from .smoothing import NearTable
 from .splines import basis
 
-ORDER = 6  # of the splines that are evaluated
+ORDER = 4  # of the splines that are evaluated
 LIST_CELLS = 2  # a square of this many cells a side shares one list of near centres
 BAND = 1 / 16  # neighbours are blended this far each side of their edge, in the smallest cells
 OUTSIDE = -1
@@ -23,7 +23,7 @@ _MAP_DEPTH = 6
 
 
 class Quadtree:
-    """Finds a position's tile. An entry is a tile's number, OUTSIDE, or -2 - a row of `branches`."""
+    """Finds a position's tile. An entry is its number, OUTSIDE, or -2 - a row of `branches`."""
 
     def __init__(self, corner: Array, width: float, roots: Array, branches: Array) -> None:
         self.branches = branches  # (m, 2, 2) entries
@@ -82,7 +82,7 @@ class Tiles:
             if outside.any():  # a stand-in keeps the arithmetic finite until the second pass
                 xy = np.where(outside, self.frames[:2, :1], xy)
                 tiles[outside] = 0
-            result[rows], on_edge = self._within(tiles, xy)
+            result[rows], on_edge = self.within(tiles, xy)
             doubtful[rows] = on_edge | outside
         if doubtful.any():
             result[doubtful] = in_chunks(self._blended, positions[doubtful], _CHUNK // 4)
@@ -104,13 +104,13 @@ class Tiles:
         tiles = self.tree.find(lines[:, rows] + sides * pitch)
         inside = tiles != OUTSIDE
         values = np.empty((len(rows), self.weights.shape[1]))
-        values[inside] = self._within(tiles[inside], xy[:, rows[inside]])[0]
+        values[inside] = self.within(tiles[inside], xy[:, rows[inside]])[0]
         if not inside.all():
             values[~inside] = self.formula(positions[rows[~inside]])
         values *= shares[quarter, rows, None]
         return np.stack([np.bincount(rows, column) for column in values.T], axis=1)
 
-    def _within(self, tiles: Array, xy: Array) -> tuple[Array, Array]:
+    def within(self, tiles: Array, xy: Array) -> tuple[Array, Array]:
         """The values by these tiles, and whether each position is in the band along their edge."""
         frames = self.frames.take(tiles, axis=1)
         places = (xy - frames[:2]) / frames[2]

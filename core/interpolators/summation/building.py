@@ -1,0 +1,146 @@
+"""Divides the square into tiles until each is accurate and has few near terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...numerics import Array, in_chunks, lengths
+from . import splines
+from .levels import QUARTERS, ROOTS, Level, Problem
+from .smoothing import NearTable, Smoothed
+from .tiles import ORDER, OUTSIDE, Quadtree, Tiles
+
+# Metres that a tile may lose, at any half cell, when its spline is lowered for evaluation.
+MOST_LOSS = 4e-5
+_RADII = np.array([2, 3, 4]) / 16  # in tiles: a tile takes the first that is accurate enough
+_DEEPEST = 16
+_MOST_BYTES = 100e6  # of spline coefficients
+# A tile is divided where near terms would cost a million positions, spread like the centres, more
+# time than four new tiles do. This is the break-even count of pairs, per centre of the whole sum.
+_PAIRS_WORTH_DIVIDING = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    """Finished tiles that share a level and a radius."""
+
+    frames: Array
+    coefficients: Array
+    smoothed: Smoothed
+    near_counts: Array
+    near_centres: Array
+    roughest: Array
+
+
+def build(problem: Problem, formula: Callable[[Array], Array]) -> tuple[Tiles, list[Array]] | None:
+    """The tiles, and for each a row of its roughest spot's x, y and the losses there.
+
+    What no tile can follow within the limits is left to the formula. If that is all, gives None.
+    """
+    places, members = np.indices((ROOTS, ROOTS)).reshape(2, -1).T, np.arange(len(problem.centres))
+    fields = _cut(problem.root_field(), ROOTS, problem.cells)
+    most_tiles = _MOST_BYTES / fields[0].nbytes
+    batches: list[_Batch] = []
+    entries, branches = [], 0
+    for depth in range(_DEEPEST + 1):
+        level = Level(problem, depth, places, members)
+        last = depth == _DEEPEST or _count(batches) + 4 * len(places) > most_tiles
+        numbers = _settle(problem, level, fields, batches, last)
+        entries.append(numbers)
+        divided = np.flatnonzero(numbers == OUTSIDE)
+        if last or not len(divided):
+            break
+        numbers[divided] = -2 - branches - np.arange(len(divided))
+        branches += len(divided)
+        fields = fields[divided] + level.detail(divided, problem.handed_on(depth))
+        halving = splines.halving(problem.cells, problem.order)
+        fields = _cut(splines.along_both(halving, fields), 2, problem.cells)
+        places, members = (2 * places[divided, None] + QUARTERS).reshape(-1, 2), level.members
+    if not batches:
+        return None
+    tiles = _assemble(problem, formula, batches, np.concatenate(entries), level.spacing)
+    return tiles, [batch.roughest for batch in batches]
+
+
+def _settle(
+    problem: Problem, level: Level, fields: Array, batches: list[_Batch], last: bool
+) -> Array:
+    """Finishes the tiles that need no dividing. Gives their numbers, and OUTSIDE for the others."""
+    numbers = np.full(len(fields), OUTSIDE)
+    waiting = np.flatnonzero(last | (level.pairs() <= _PAIRS_WORTH_DIVIDING * len(problem.centres)))
+    lowering = splines.lowering(problem.cells, problem.order, ORDER)
+    for radius in _RADII * problem.cells:
+        if not len(waiting):
+            break
+        smoothed = Smoothed(problem.kernel, radius, level.spacing, problem.order)
+        precise = fields[waiting] + level.detail(waiting, smoothed)
+        lowered = splines.along_both(lowering, precise)
+        roughest = _roughest(problem, precise, lowered)
+        good = lengths(roughest[:, 2:]) <= MOST_LOSS
+        done, waiting, roughest = waiting[good], waiting[~good], roughest[good]
+        if not len(done):
+            continue
+        numbers[done] = _count(batches) + np.arange(len(done))
+        corners = problem.corner + level.places[done] * (problem.cells * level.spacing)
+        roughest[:, :2] = corners + roughest[:, :2] * level.spacing
+        frames = np.vstack([corners.T, np.full(len(done), level.spacing)])
+        coefficients = np.moveaxis(lowered[good], 1, -1)
+        lists = level.near_lists(done, radius)
+        batches.append(_Batch(frames, coefficients, smoothed, *lists, roughest))
+    return numbers
+
+
+def _roughest(problem: Problem, precise: Array, lowered: Array) -> Array:
+    """For each tile, where in cells the lowered spline is furthest out, and by how much."""
+    given, wanted = (splines.sampling(problem.cells, order, 2) for order in (problem.order, ORDER))
+
+    def chunk(rows: Array) -> Array:
+        losses = splines.along_both(wanted, lowered[rows])
+        losses -= splines.along_both(given, precise[rows])
+        worst = np.einsum("tkij,tkij->tij", losses, losses).reshape(len(rows), -1).argmax(axis=1)
+        i, j = np.divmod(worst, len(given))
+        return np.column_stack([i / 2, j / 2, losses[np.arange(len(rows)), :, i, j]])
+
+    return in_chunks(chunk, np.arange(len(precise)), 4)
+
+
+def _assemble(
+    problem: Problem,
+    formula: Callable[[Array], Array],
+    batches: list[_Batch],
+    entries: Array,
+    finest: float,
+) -> Tiles:
+    roots, branches = entries[: ROOTS**2].reshape(ROOTS, -1), entries[ROOTS**2 :].reshape(-1, 2, 2)
+    table = NearTable.of([batch.smoothed for batch in batches])
+    return Tiles(
+        formula=formula,
+        centres=problem.centres,
+        weights=problem.weights,
+        tree=Quadtree(problem.corner, problem.width, roots, branches),
+        cells=problem.cells,
+        frames=np.hstack([batch.frames for batch in batches]),
+        coefficients=np.ascontiguousarray(
+            np.concatenate([batch.coefficients for batch in batches])
+        ),
+        near_table=table,
+        near_offsets=np.repeat(table.offsets, [len(batch.coefficients) for batch in batches]),
+        near_starts=np.concatenate([[0], *(batch.near_counts for batch in batches)]).cumsum(),
+        near_centres=np.concatenate([batch.near_centres for batch in batches]),
+        finest=finest,
+    )
+
+
+def _count(batches: list[_Batch]) -> int:
+    return sum(len(batch.coefficients) for batch in batches)
+
+
+def _cut(fields: Array, across: int, cells: int) -> Array:
+    """Each field as across × across tiles, which share the coefficients along their edges."""
+    side = fields.shape[-1] - (across - 1) * cells
+    starts = range(0, across * cells, cells)
+    tiles = [fields[..., i : i + side, j : j + side] for i in starts for j in starts]
+    return np.stack(tiles, axis=1).reshape(-1, fields.shape[1], side, side)
