@@ -24,4 +24,23 @@ METHODS: tuple[Method, ...] = (
         (EXACT,),
         least_points=4,
     ),
+    Method(
+        "spline",
+        "Thin-plate spline",
+        "The least bent surface near the points, smoothed as much as their noise calls for.",
+        "interpolator",
+        "interpolators.spline:learn",
+        (EXACT,),
+        least_points=4,
+        most_ranked_points=2000,
+    ),
+    Method(
+        "tin",
+        "TIN (triangles)",
+        "Linear within each triangle of points, as several national agencies publish. It passes "
+        "exactly through every point, errors included.",
+        "interpolator",
+        "interpolators.tin:learn",
+        least_points=4,
+    ),
 )

@@ -1,0 +1,94 @@
+"""The surface that collocation and the spline share: a kernel sum plus a low-order polynomial."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..correction import Samples
+from ..numerics import Array, in_chunks
+from ..progress import Progress
+from ..storage import stored
+from .drift import Drift, HarmonicPolynomial, as_real, as_type_of
+from .kernel_sum import Kernel, KernelSum
+from .solver import solve
+from .tin import Tin, triangulate
+
+
+@stored("kernel_surface")
+@dataclass(frozen=True, eq=False)
+class KernelSurface:
+    kernel_sum: KernelSum
+    polynomial: HarmonicPolynomial
+
+    def formula(self, inputs: Array) -> Array:
+        return self.kernel_sum.formula(inputs) + self.polynomial(inputs)
+
+    def predict(self, inputs: Array) -> Array:
+        return self.kernel_sum.predict(inputs) + in_chunks(self.polynomial, inputs, 8192)
+
+
+@stored("pinned_surface")
+@dataclass(frozen=True, eq=False)
+class PinnedSurface:
+    """A smooth surface, plus a TIN of what it leaves at the points.
+
+    It is exact whatever the evaluation of the smooth part rounds off, and marks that are close
+    together and disagree make no waves.
+    """
+
+    smooth: KernelSurface
+    pins: Tin  # of the values themselves
+
+    @classmethod
+    def through(cls, samples: Samples, smooth: KernelSurface) -> PinnedSurface:
+        return cls(smooth, triangulate(samples))
+
+    def formula(self, inputs: Array) -> Array:
+        return self.smooth.formula(inputs) + self.pins.less(self.smooth.formula).predict(inputs)
+
+    def predict(self, inputs: Array) -> Array:
+        return self.smooth.predict(inputs) + self._remainder.predict(inputs)
+
+    @cached_property
+    def _remainder(self) -> Tin:
+        return self.pins.less(self.smooth.predict)
+
+
+@dataclass(frozen=True, eq=False)
+class Equations:
+    """y = K w + c + B b + noise, where B = drift.terms @ pattern."""
+
+    positions: Array
+    kernel: Kernel
+    noise: Array  # (n,) variances, in the kernel's units
+    drift: Drift
+    pattern: Array  # (terms, q)
+    variances: Array  # (q,) of b, in the kernel's units; infinite where b is free
+
+    def surface(self, values: Array, progress: Progress, known: Array | float = 0) -> KernelSurface:
+        """The surface for these values. `known` are coefficients of the terms to add to it."""
+        basis = self.drift.terms @ self.pattern
+        columns = np.hstack([values, basis])
+        weights, constants = (
+            as_type_of(columns, part)
+            for part in solve(self.positions, self.kernel, self.noise, as_real(columns), progress)
+        )
+        # Generalised least squares for b, whose share is then taken out of the values' solution.
+        count = values.shape[1]
+        right, normal = np.hsplit(basis.conj().T @ weights, [count])
+        found = np.linalg.solve(normal + np.diag(1 / self.variances), right)
+        mixing = np.vstack([np.eye(count), -found])
+        return KernelSurface(
+            KernelSum(self.positions, as_real(weights @ mixing), self.kernel),
+            self.drift.polynomial(constants @ mixing, self.pattern @ found + known),
+        )
+
+
+def relative_variances(samples: Samples) -> Array:
+    """The stated variances over their median: the points themselves show the general level."""
+    if samples.sigma is None:
+        return np.ones(len(samples.inputs))
+    return np.square(samples.sigma / np.median(samples.sigma))

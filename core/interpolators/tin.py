@@ -1,0 +1,110 @@
+"""Linear interpolation in the Delaunay triangles, with a skirt of triangles that falls to zero."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import Delaunay
+
+from ..correction import Learned, Samples
+from ..numerics import Array, in_chunks, lengths, rms
+from ..progress import Progress
+from ..settings import Settings
+from ..storage import stored
+from .triangle_finder import TriangleFinder
+
+_WIDEST_FAN_ANGLE = 0.5  # radians, of a skirt triangle at a corner of the hull
+_FLATTEST = 1e-7  # width over length of points that don't count as one line
+
+
+@stored("tin")
+@dataclass(frozen=True, eq=False)
+class Tin:
+    """Linear in each triangle and zero outside them all. Together they form a convex polygon."""
+
+    vertices: Array  # (m, 2): the marks, then the outer edge of the skirt
+    triangles: Array  # (t, 3) rows of `vertices`, anticlockwise
+    values: Array  # (m, k), zero on the outer edge
+    marks: int
+
+    def predict(self, inputs: Array) -> Array:
+        return in_chunks(self._interpolate, inputs, 16_384)
+
+    def less(self, function: Callable[[Array], Array]) -> Tin:
+        """The TIN of what this function leaves at the marks."""
+        values = self.values.copy()
+        values[: self.marks] -= function(self.vertices[: self.marks])
+        return replace(self, values=values)
+
+    def _interpolate(self, positions: Array) -> Array:
+        found, shares = self._finder.find(positions)
+        corners = self.triangles.take(found, axis=0)
+        terms = (self.values.take(corners[:, i], axis=0) * shares[i, :, None] for i in range(3))
+        return sum(terms, np.zeros(1))
+
+    @cached_property
+    def _finder(self) -> TriangleFinder:
+        return TriangleFinder(self.vertices, self.triangles)
+
+
+def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
+    progress(0)
+    tin = triangulate(samples)
+    details = {"Triangles": int((tin.triangles < tin.marks).all(axis=1).sum())}
+    if merged := len(samples.inputs) - tin.marks:
+        details["Points merged with another at the same place"] = merged
+    return Learned(tin, details)
+
+
+def triangulate(samples: Samples) -> Tin:
+    marks, values = _merge_coincident(samples)
+    centred = marks - marks.mean(axis=0)
+    inner, hull = _triangles_and_hull(centred)
+    edge, skirt = _skirt(marks, hull, width=max(rms(lengths(centred)), 1.0))
+    values = np.vstack([values, np.zeros((len(edge), values.shape[1]))])
+    return Tin(np.vstack([marks, edge]), np.vstack([inner, skirt]), values, len(marks))
+
+
+def _merge_coincident(samples: Samples) -> tuple[Array, Array]:
+    """The distinct positions, each with the weighted mean of its values."""
+    marks, labels = np.unique(samples.inputs, axis=0, return_inverse=True)
+    labels = labels.ravel()
+    weights = np.ones(len(labels)) if samples.sigma is None else samples.sigma**-2.0
+    shares = weights / np.bincount(labels, weights)[labels]
+    means = [np.bincount(labels, shares * column) for column in samples.values.T]
+    return marks, np.column_stack(means)
+
+
+def _triangles_and_hull(centred: Array) -> tuple[Array, Array]:
+    """The hull runs anticlockwise. That of points on one line runs along it and back."""
+    across, along = (centred @ np.linalg.eigh(centred.T @ centred)[1]).T
+    if np.ptp(across) <= _FLATTEST * max(np.ptp(along), 1.0):
+        line = np.argsort(along)
+        return np.empty((0, 3), dtype=int), np.concatenate([line, line[-2:0:-1]])
+    delaunay = Delaunay(centred)
+    triangles = delaunay.simplices.astype(int)
+    rows, opposite = np.nonzero(delaunay.neighbors < 0)
+    following = dict(zip(triangles[rows, opposite - 2], triangles[rows, opposite - 1]))
+    hull = [min(following)]
+    for _ in range(len(following) - 1):
+        hull.append(following[hull[-1]])
+    return triangles, np.array(hull)
+
+
+def _skirt(marks: Array, hull: Array, width: float) -> tuple[Array, Array]:
+    """Vertices at the ends of rays that fan out from the hull, and the triangles that join them."""
+    sides = (marks[hull] - marks[np.roll(hull, 1)]) @ [1, 1j]  # each arrives at its vertex
+    turns = np.abs(np.angle(np.roll(sides, -1) * sides.conj())) if len(hull) > 1 else [2 * np.pi]
+    counts = 1 + (np.asarray(turns) / _WIDEST_FAN_ANGLE).astype(int)
+    shares = np.concatenate([(np.arange(count) + 0.5) / count for count in counts])
+    headings = np.repeat(np.angle(sides), counts) + shares * np.repeat(turns, counts)
+    roots = np.repeat(hull, counts)
+    edge = marks[roots] + width * np.column_stack([np.sin(headings), -np.cos(headings)])
+    ends = len(marks) + np.arange(len(roots))
+    next_roots, next_ends = np.roll(roots, -1), np.roll(ends, -1)
+    outer = np.column_stack([roots, ends, next_ends])
+    inner = np.column_stack([roots, next_ends, next_roots])[roots != next_roots]
+    return edge, np.vstack([outer, inner])
