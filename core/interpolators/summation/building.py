@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...numerics import Array, in_chunks, lengths
+from ...numerics import Array, lengths
 from . import splines
 from .levels import QUARTERS, ROOTS, Level, Problem
 from .smoothing import NearTable, Smoothed
-from .tiles import ORDER, OUTSIDE, Quadtree, Tiles
+from .tiles import LIST_CELLS, ORDER, OUTSIDE, Quadtree, Tiles
 
 # Metres that a tile may lose, at any half cell, when its spline is lowered for evaluation.
 MOST_LOSS = 4e-5
 _RADII = np.array([2, 3, 4]) / 16  # in tiles: a tile takes the first that is accurate enough
+_TILES_AT_ONCE = 6
 _DEEPEST = 16
 _MOST_BYTES = 100e6  # of spline coefficients
 # A tile is divided where near terms would cost a million positions, spread like the centres, more
@@ -41,7 +42,7 @@ def build(problem: Problem, formula: Callable[[Array], Array]) -> tuple[Tiles, l
     What no tile can follow within the limits is left to the formula. If that is all, gives None.
     """
     places, members = np.indices((ROOTS, ROOTS)).reshape(2, -1).T, np.arange(len(problem.centres))
-    fields = _cut(problem.root_field(), ROOTS, problem.cells)
+    fields = _cut(problem.root_field(), ROOTS, problem.cells)[0]
     most_tiles = _MOST_BYTES / fields[0].nbytes
     batches: list[_Batch] = []
     entries, branches = [], 0
@@ -55,9 +56,7 @@ def build(problem: Problem, formula: Callable[[Array], Array]) -> tuple[Tiles, l
             break
         numbers[divided] = -2 - branches - np.arange(len(divided))
         branches += len(divided)
-        fields = fields[divided] + level.detail(divided, problem.handed_on(depth))
-        halving = splines.halving(problem.cells, problem.order)
-        fields = _cut(splines.along_both(halving, fields), 2, problem.cells)
+        fields = _hand_on(level, fields, divided, problem.handed_on(depth))
         places, members = (2 * places[divided, None] + QUARTERS).reshape(-1, 2), level.members
     if not batches:
         return None
@@ -70,41 +69,62 @@ def _settle(
 ) -> Array:
     """Finishes the tiles that need no dividing. Gives their numbers, and OUTSIDE for the others."""
     numbers = np.full(len(fields), OUTSIDE)
-    waiting = np.flatnonzero(last | (level.pairs() <= _PAIRS_WORTH_DIVIDING * len(problem.centres)))
-    lowering = splines.lowering(problem.cells, problem.order, ORDER)
+    crowding = level.crowding() / len(problem.centres)
     for radius in _RADII * problem.cells:
+        pairs = crowding * np.pi * (radius + LIST_CELLS / 2) ** 2
+        waiting = np.flatnonzero((numbers == OUTSIDE) & (last | (pairs <= _PAIRS_WORTH_DIVIDING)))
         if not len(waiting):
             break
         smoothed = Smoothed(problem.kernel, radius, level.spacing, problem.order)
-        precise = fields[waiting] + level.detail(waiting, smoothed)
-        lowered = splines.along_both(lowering, precise)
-        roughest = _roughest(problem, precise, lowered)
+        lowered, roughest = _lower(level, fields, waiting, smoothed)
         good = lengths(roughest[:, 2:]) <= MOST_LOSS
-        done, waiting, roughest = waiting[good], waiting[~good], roughest[good]
+        done, roughest = waiting[good], roughest[good]
         if not len(done):
             continue
         numbers[done] = _count(batches) + np.arange(len(done))
         corners = problem.corner + level.places[done] * (problem.cells * level.spacing)
         roughest[:, :2] = corners + roughest[:, :2] * level.spacing
         frames = np.vstack([corners.T, np.full(len(done), level.spacing)])
-        coefficients = np.moveaxis(lowered[good], 1, -1)
         lists = level.near_lists(done, radius)
-        batches.append(_Batch(frames, coefficients, smoothed, *lists, roughest))
+        batches.append(_Batch(frames, lowered[good], smoothed, *lists, roughest))
     return numbers
 
 
-def _roughest(problem: Problem, precise: Array, lowered: Array) -> Array:
-    """For each tile, where in cells the lowered spline is furthest out, and by how much."""
-    given, wanted = (splines.sampling(problem.cells, order, 2) for order in (problem.order, ORDER))
+def _refined(
+    level: Level, fields: Array, tiles: Array, smoothed: Smoothed
+) -> Iterator[tuple[slice, Array]]:
+    """The splines of these tiles under this smoothing, so few at a time that they stay in cache."""
+    transfer = level.transfer(smoothed)
+    for start in range(0, len(tiles), _TILES_AT_ONCE):
+        rows = slice(start, start + _TILES_AT_ONCE)
+        yield rows, fields[tiles[rows]] + level.detail(tiles[rows], transfer)
 
-    def chunk(rows: Array) -> Array:
-        losses = splines.along_both(wanted, lowered[rows])
-        losses -= splines.along_both(given, precise[rows])
-        worst = np.einsum("tkij,tkij->tij", losses, losses).reshape(len(rows), -1).argmax(axis=1)
+
+def _hand_on(level: Level, fields: Array, tiles: Array, smoothed: Smoothed) -> Array:
+    """The splines that the quarters of these tiles inherit."""
+    halving = splines.halving(level.cells, level.order)
+    quarters = np.empty((len(tiles), 4, *fields.shape[1:]))
+    for rows, refined in _refined(level, fields, tiles, smoothed):
+        quarters[rows] = _cut(splines.along_both(halving, refined), 2, level.cells)
+    return quarters.reshape(-1, *fields.shape[1:])
+
+
+def _lower(level: Level, fields: Array, tiles: Array, smoothed: Smoothed) -> tuple[Array, Array]:
+    """The tiles' splines as evaluated, and for each where in cells it loses most, and how much."""
+    lowering = splines.lowering(level.cells, level.order, ORDER)
+    given, wanted = (splines.sampling(level.cells, order, 2) for order in (level.order, ORDER))
+    side, columns = len(lowering), fields.shape[1]
+    coefficients = np.empty((len(tiles), side, side, columns))
+    roughest = np.empty((len(tiles), 2 + columns))
+    for rows, refined in _refined(level, fields, tiles, smoothed):
+        lowered = splines.along_both(lowering, refined)
+        coefficients[rows].transpose(0, 3, 1, 2)[:] = lowered
+        losses = splines.along_both(wanted, lowered)
+        losses -= splines.along_both(given, refined)
+        worst = np.einsum("tkij,tkij->tij", losses, losses).reshape(len(losses), -1).argmax(axis=1)
         i, j = np.divmod(worst, len(given))
-        return np.column_stack([i / 2, j / 2, losses[np.arange(len(rows)), :, i, j]])
-
-    return in_chunks(chunk, np.arange(len(precise)), 4)
+        roughest[rows] = np.column_stack([i / 2, j / 2, losses[np.arange(len(losses)), :, i, j]])
+    return coefficients, roughest
 
 
 def _assemble(
@@ -123,9 +143,7 @@ def _assemble(
         tree=Quadtree(problem.corner, problem.width, roots, branches),
         cells=problem.cells,
         frames=np.hstack([batch.frames for batch in batches]),
-        coefficients=np.ascontiguousarray(
-            np.concatenate([batch.coefficients for batch in batches])
-        ),
+        coefficients=np.concatenate([batch.coefficients for batch in batches]),
         near_table=table,
         near_offsets=np.repeat(table.offsets, [len(batch.coefficients) for batch in batches]),
         near_starts=np.concatenate([[0], *(batch.near_counts for batch in batches)]).cumsum(),
@@ -143,4 +161,4 @@ def _cut(fields: Array, across: int, cells: int) -> Array:
     side = fields.shape[-1] - (across - 1) * cells
     starts = range(0, across * cells, cells)
     tiles = [fields[..., i : i + side, j : j + side] for i in starts for j in starts]
-    return np.stack(tiles, axis=1).reshape(-1, fields.shape[1], side, side)
+    return np.stack(tiles, axis=1)

@@ -14,6 +14,7 @@ from .tiles import BAND, LIST_CELLS
 
 ROOTS = 4  # tiles along the side of the first level
 QUARTERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+_SPREAD_AT_ONCE = 2048
 _COVER = 2.2  # that side over the extent of the centres
 
 
@@ -74,38 +75,44 @@ class Level:
         self.sizes = np.bincount(self.homes, minlength=len(keys))
         weights = problem.weights[self.members]
         self.charges = _spread(self.within, self.homes, len(keys), weights, cells, order)
-        self.size = fft.next_fast_len(2 * cells + order - 1, real=True)
-        self.inherited = _sampled(problem.handed_on(depth - 1), self.size, spacing)
+        self.inherited = _sampled(problem.handed_on(depth - 1), 2 * cells, spacing)
 
-    def pairs(self) -> Array:
-        """Roughly how many pairs of centres in each tile are near each other."""
+    def crowding(self) -> Array:
+        """For each tile, the sum over its centres of how many others lie about them, per cell."""
         patches = (self.within * (4 / self.cells)).astype(int)
         patches = (self.homes * 4 + patches[:, 0]) * 4 + patches[:, 1]
         counts = np.bincount(patches, minlength=16 * len(self.sizes)).reshape(-1, 4, 4)
-        pairs = 2 * counts * (counts - 1)
+        pairs = counts * (counts - 1) / (self.cells / 4) ** 2
         inner = slice(2, None), slice(2)
         return sum(
             pairs[blocks, inner[i], inner[j]].sum(axis=(1, 2))
             for blocks, (i, j) in zip(self.blocks.T, QUARTERS)
         )
 
-    def detail(self, tiles: Array, smoothed: Smoothed) -> Array:
-        """The coefficients that take these tiles from the inherited smoothing to this one."""
-        samples = _sampled(smoothed, self.size, self.spacing) - self.inherited
-        transfer = _transfer(samples, self.order)
+    def transfer(self, smoothed: Smoothed) -> Array:
+        """The filter that takes a tile from the inherited smoothing to this one."""
+        samples = _sampled(smoothed, 2 * self.cells, self.spacing)
+        return _transfer(samples - self.inherited, self.order)
+
+    def detail(self, tiles: Array, transfer: Array) -> Array:
+        """(tiles, k, side, side): the coefficients of what that filter adds."""
         cells, (_, columns, side, _) = self.cells, self.charges.shape
         result = np.zeros((len(tiles), columns, side, side))
-        occupied = np.flatnonzero(self.sizes[self.blocks[tiles]].any(axis=1))
+        occupied = self.sizes[self.blocks[tiles]].any(axis=1)
+        if not occupied.any():
+            return result
+        charges = np.zeros((occupied.sum(), columns, cells + side, cells + side))
+        for blocks, (i, j) in zip(self.blocks[tiles[occupied]].T, QUARTERS * cells):
+            charges[..., i : i + side, j : j + side] += self.charges[blocks]
+        # The detail reaches half a tile, so a period of two tiles keeps repeats out of this one.
+        period, spill = 2 * cells, side - cells
+        charges[..., :spill, :] += charges[..., period:, :]
+        charges[..., :spill] += charges[..., period:]
+        spectrum = fft.rfft2(charges[..., :period, :period])
+        spectrum *= transfer
         own = slice(cells // 2, cells // 2 + side)
-        for start in range(0, len(occupied), 8):  # few enough to stay in the cache
-            rows = occupied[start : start + 8]
-            charges = np.zeros((len(rows), columns, self.size, self.size))
-            for blocks, (i, j) in zip(self.blocks[tiles[rows]].T, QUARTERS * cells):
-                charges[..., i : i + side, j : j + side] += self.charges[blocks]
-            spectrum = fft.rfft2(charges)
-            spectrum *= transfer
-            lines = fft.ifft(spectrum, axis=2, overwrite_x=True)[:, :, own]
-            result[rows] = fft.irfft(lines, self.size)[..., own]
+        lines = fft.ifft(spectrum, axis=2, overwrite_x=True)[:, :, own]
+        result[occupied] = fft.irfft(lines, period)[..., own]
         return result
 
     def near_lists(self, tiles: Array, radius: float) -> tuple[Array, Array]:
@@ -123,9 +130,8 @@ class Level:
         gaps[(squares < 0) | (squares >= across)] = np.inf
         near = gaps[:, None, 0] < reach**2 - gaps[None, :, 1]
         squares = squares.astype(np.int32)
-        lists = (
-            (owners.astype(np.int32) * across + squares[:, None, 0]) * across + squares[None, :, 1]
-        )[near]
+        lines = owners.astype(np.int32) * across + squares[:, None, 0]
+        lists = (lines * across + squares[None, :, 1])[near]
         centres = np.broadcast_to(self.members[rows].astype(np.int32), near.shape)[near]
         # Converting a sparse matrix is a counting sort.
         entries = centres, (lists, np.arange(len(lists), dtype=np.int32))
@@ -142,16 +148,21 @@ def _spread(
 ) -> Array:
     """(count, k, side, side): the weights shared among the nodes about their places in blocks."""
     side = cells + order - 1
-    cell = places.astype(np.int32)
-    first = (blocks.astype(np.int32) * side + cell[:, 0]) * side + cell[:, 1]
     steps = np.add.outer(side * np.arange(order), np.arange(order)).ravel().astype(np.int32)
-    along_x, along_y = splines.basis((places - cell).T, order).transpose(1, 2, 0).copy()
-    shares = np.einsum("ni,nj->nij", along_x, along_y).ravel()
-    bounds = np.arange(len(first) + 1, dtype=np.int32) * order**2
-    matrix = csc_matrix(
-        (shares, (first[:, None] + steps).ravel(), bounds), (count * side**2, len(first))
-    )
-    return np.moveaxis((matrix @ weights).reshape(count, side, side, -1), -1, 1)
+    charges = np.zeros((weights.shape[1], count * side**2))
+    for start in range(0, len(places), _SPREAD_AT_ONCE):
+        rows = slice(start, start + _SPREAD_AT_ONCE)
+        cell = places[rows].astype(np.intp)
+        firsts = (blocks[rows] * side + cell[:, 0]) * side + cell[:, 1]
+        low, high = firsts.min(), firsts.max() + steps[-1] + 1
+        nodes = (firsts - low).astype(np.int32)[:, None] + steps
+        along_x, along_y = splines.basis((places[rows] - cell).T, order).transpose(1, 2, 0).copy()
+        shares = np.einsum("ni,nj->nij", along_x, along_y)
+        bounds = np.arange(len(nodes) + 1, dtype=np.int32) * order**2
+        matrix = csc_matrix((shares.ravel(), nodes.ravel(), bounds), (high - low, len(nodes)))
+        for charge, column in zip(charges, weights[rows].T):
+            charge[low:high] += matrix @ column
+    return charges.reshape(-1, count, side, side).swapaxes(0, 1)
 
 
 def _lags(size: int) -> Array:

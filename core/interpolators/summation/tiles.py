@@ -150,9 +150,9 @@ class Tiles:
             halves = slice(len(counts) // 2), slice(len(counts) // 2, None)
             parts = [self._near(xy[:, h], starts[h], counts[h], offsets[h]) for h in halves]
             return np.concatenate(parts)
-        rows = np.repeat(np.arange(len(counts)), counts)
+        rows = np.bincount(bounds[1:]).cumsum()[:-1]  # each row `counts` times; quicker than repeat
         entries = (starts - bounds[:-1]).take(rows) + np.arange(len(rows))
-        centres = self.near_centres.take(entries)
+        centres = self.near_centres.take(entries, mode="clip")
         steps = self.centres.take(centres, axis=0) - np.stack(xy, axis=1).take(rows, axis=0)
         steps *= steps
         terms = self.near_table(steps[:, 0] + steps[:, 1], offsets.take(rows))

@@ -4,17 +4,17 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import cdist
-from surveys import read_pairs
-
 from datumfit.core.interpolators import kernel_sum
 from datumfit.core.interpolators.kernel_sum import KernelSum
 from datumfit.core.interpolators.kernels import HirvonenSum, ThinPlate
 from datumfit.core.numerics import lengths
 from datumfit.core.storage import from_data, to_data
+from scipy.spatial.distance import cdist
+from surveys import read_pairs
 
 ORIGIN = np.array([3_400_000.0, 6_900_000.0])
 WIDTH = 100_000.0
@@ -164,7 +164,7 @@ centres, weights, length, positions = numpy.load(sys.argv[1] + "/sum.npz").value
 total = kernel_sum.KernelSum(centres, weights, kernels.ThinPlate(float(length)))
 numpy.save(sys.argv[1] + "/values.npy", total.predict(positions))
 """
-    root = os.path.join(os.path.dirname(kernel_sum.__file__), "..", "..")
+    root = Path(kernel_sum.__file__).parents[2]
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "3"}
     subprocess.run([sys.executable, "-c", script, tmp_path], cwd=root, env=environment, check=True)
     assert np.array_equal(np.load(tmp_path / "values.npy"), total.predict(positions))

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from scipy.interpolate import BSpline
-
 from datumfit.core.interpolators.summation import splines
+from scipy.interpolate import BSpline
 
 
 def spline(coefficients, order):

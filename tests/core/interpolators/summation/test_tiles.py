@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from datumfit.core.interpolators.summation import building, checking, levels
 from datumfit.core.interpolators.summation.checking import fast_sum, term_by_term
 from datumfit.core.interpolators.summation.tiles import BAND, OUTSIDE, Tiles
