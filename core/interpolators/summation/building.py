@@ -72,9 +72,13 @@ def _settle(
     crowding = level.crowding() / len(problem.centres)
     for radius in _RADII * problem.cells:
         pairs = crowding * np.pi * (radius + LIST_CELLS / 2) ** 2
-        waiting = np.flatnonzero((numbers == OUTSIDE) & (last | (pairs <= _PAIRS_WORTH_DIVIDING)))
+        suited = last | (pairs <= _PAIRS_WORTH_DIVIDING)
+        if radius == _RADII[0] * problem.cells:
+            # The narrowest lets crowds beside a tile ring into it, and saves little in a bare one.
+            suited &= crowding > 0
+        waiting = np.flatnonzero(suited & (numbers == OUTSIDE))
         if not len(waiting):
-            break
+            continue
         smoothed = Smoothed(problem.kernel, radius, level.spacing, problem.order)
         lowered, roughest = _lower(level, fields, waiting, smoothed)
         good = lengths(roughest[:, 2:]) <= MOST_LOSS
