@@ -37,7 +37,11 @@ def to_data(value: Any) -> Any:
         values = value.ravel().tolist()
         if not np.isfinite(value).all():
             values = [number if math.isfinite(number) else str(number) for number in values]
-        return {"type": _ARRAY_TYPES[value.dtype.kind], "shape": list(value.shape), "values": values}
+        return {
+            "type": _ARRAY_TYPES[value.dtype.kind],
+            "shape": list(value.shape),
+            "values": values,
+        }
     if isinstance(value, np.generic):
         return to_data(value.item())
     if isinstance(value, float) and not math.isfinite(value):

@@ -51,7 +51,9 @@ class Table:
         widths = [max(map(len, texts)) for texts in zip(*lines)]
         worded = [any(isinstance(row[i], str) for row in self.rows) for i in range(len(widths))]
         body = (
-            "  ".join(t.ljust(w) if left else t.rjust(w) for t, w, left in zip(line, widths, worded))
+            "  ".join(
+                t.ljust(w) if left else t.rjust(w) for t, w, left in zip(line, widths, worded)
+            )
             for line in lines
         )
         return "\n".join([self.title, *map(str.rstrip, body), self.note]).rstrip()

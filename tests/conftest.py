@@ -67,3 +67,22 @@ def plugin_zip(tmp_path_factory):
     subprocess.run([sys.executable, ROOT / ".ci" / "package.py", folder], check=True)
     (archive,) = folder.glob("*.zip")
     return archive
+
+
+@pytest.fixture(scope="session")
+def toolbox(qgis_app, qgis_processing):
+    """`toolbox("fitheight", INPUT=...)` runs one of the plugin's algorithms and gives its outputs."""
+    import processing
+    from qgis.core import QgsApplication
+
+    from datumfit.ui.toolbox.provider import Provider
+
+    def run(name, context=None, feedback=None, **parameters):
+        registry = QgsApplication.processingRegistry()
+        if registry.providerById("datumfit") is None:
+            providers.append(Provider())
+            registry.addProvider(providers[-1])
+        return processing.run(f"datumfit:{name}", parameters, context=context, feedback=feedback)
+
+    providers = []
+    return run

@@ -1,0 +1,25 @@
+"""The `datumfit` Processing provider."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .base import ICON, Algorithm
+
+ALGORITHMS: tuple[type[Algorithm], ...] = ()
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "datumfit"
+
+    def name(self) -> str:
+        return "DatumFit"
+
+    def icon(self) -> QIcon:
+        return QIcon(str(ICON))
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())
