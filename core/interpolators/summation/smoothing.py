@@ -19,6 +19,9 @@ _DROPPED_BITS = 46
 _SMALLEST_SQUARE = 2.0**-80
 _SAMPLES_PER_CELL = 4
 _FILTER_CELLS = 96  # how far the loss at one place depends on the kernel
+# Meeting the kernel at these squared radii matches three derivatives. The slightest kink would show
+# where the radius passes between close centres with large opposite weights.
+_JOINT = 1 + 0.002 * np.array([0, 1, -1, 2])
 
 
 def bin_of(squares: Array) -> Array:
@@ -40,10 +43,11 @@ class Smoothed:
         self.kernel = kernel
         # On the edge of a bin, so that the table ends where the near term does.
         self.limit = float(start_of(bin_of(np.array((radius * spacing) ** 2))))
-        squares, of_terms, of_values = _losses(radius, order)
-        values = kernel(squares * self.limit)
-        self._edge = values[0]
-        to_cancel = row_product(of_values, (self._edge - values)[:, None])
+        self._joint = _divided_differences(_JOINT, kernel(_JOINT * self.limit))
+        self._series = np.zeros(1)
+        squares, loss, of_terms = _losses(radius, order)
+        section = self(squares * self.limit) - self._joint[0]
+        to_cancel = row_product(loss, -section[:, None])
         self._series = np.linalg.lstsq(of_terms, to_cancel, rcond=1e-14)[0][:, 0]
 
     def __call__(self, squares: Array) -> Array:
@@ -55,15 +59,17 @@ class Smoothed:
 
     def polynomial(self, squares: Array) -> Array:
         ratios = squares / self.limit
-        return self._edge + (1 - ratios) * chebyshev.chebval(2 * ratios - 1, self._series)
+        total = chebyshev.chebval(2 * ratios - 1, self._series)
+        for node, difference in zip(_JOINT[::-1], self._joint[::-1]):
+            total = total * (ratios - node) + difference
+        return total
 
 
 @cache
 def _losses(radius: float, order: int) -> tuple[Array, Array, Array]:
     """What a spline loses of a section through the centre, which is a high-pass filter of it.
 
-    Gives the squared radii at which to sample the kernel, then the losses of the polynomial's terms
-    and of those samples.
+    Gives the section's squared distances in radii, the filter, and the losses of the series' terms.
     """
     steps = round(radius * _SAMPLES_PER_CELL)
     places = np.arange(steps + _FILTER_CELLS * _SAMPLES_PER_CELL)
@@ -73,8 +79,9 @@ def _losses(radius: float, order: int) -> tuple[Array, Array, Array]:
     loss = taps[rows - places] + taps[rows + places] * (places > 0)
     squares = (places / steps) ** 2
     inner = squares[:steps]
-    terms = (1 - inner[:, None]) * chebyshev.chebvander(2 * inner - 1, round(radius) + 3)
-    return squares[steps:], row_product(loss[:, :steps], terms), loss[:, steps:].copy()
+    terms = chebyshev.chebvander(2 * inner - 1, round(radius) + 2)
+    terms *= np.prod(inner[:, None] - _JOINT, axis=1, keepdims=True)
+    return squares, loss, row_product(loss[:, :steps], terms)
 
 
 @dataclass(frozen=True, eq=False)
