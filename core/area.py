@@ -15,7 +15,7 @@ from .grids import Grid
 from .numerics import Array, lengths
 from .storage import stored
 
-_CELLS = 128
+_CELLS = 160
 # A triangle belongs to the network where no side is longer than this many spacings.
 _LONGEST_SIDE = 4.0
 _LONE_POINT_LENGTH = 1000.0
@@ -50,7 +50,8 @@ class ControlArea:
         length = float((high - low).max()) or _LONE_POINT_LENGTH
         network = _Network(turned - (low + high) / 2, length)
         buffer = float(np.clip(network.spacing / 2, 0.02 * length, 0.15 * length))
-        fade = float(np.clip(3 * network.spacing, 0.1 * length, length))
+        # Just outside the points a surface still beats its trend, so the fade starts gently.
+        fade = float(np.clip(8 * network.spacing, length / 2, length))
         reach = (high - low) / 2 + buffer + fade
         cell = float(2 * reach.max() / _CELLS)
         covered = network.raster(np.ceil(reach / cell).astype(int) + 2, cell)
@@ -72,7 +73,7 @@ class ControlArea:
         weights = self._flat_weights.take(y.astype(np.intp) * (columns + 1) + x.astype(np.intp))
         fading = np.flatnonzero(weights < 0)
         share = np.clip(self._beyond.at(x[fading], y[fading]) / self.fade, 0, 1)
-        weights[fading] = 1 - share * share * (3 - 2 * share)
+        weights[fading] = 1 - share * share * share * (10 + share * (6 * share - 15))
         return weights
 
     def nodes(self) -> tuple[Array, Array]:
