@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from dataclasses import dataclass
 from itertools import islice
 
@@ -93,11 +94,12 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
         allowed = _CLEARLY_WORSE * min(errors.values())
         units = max(size for size, error in errors.items() if error <= allowed)
         progress = progress.between(0.5, 1)
-    rows = np.arange(len(training.inputs))
+    rows, started = np.arange(len(training.inputs)), time.thread_time()
     runs = [
         train(training, rows, units, start, settings, progress.step(start, restarts))
         for start in range(restarts)
     ]
+    seconds = (time.thread_time() - started) / restarts
     progress(1)
     members = [training.in_metres(run.network) for run in runs]
     details = {
@@ -110,5 +112,5 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
         predictions = np.array([member.predict(training.samples.inputs) for member in members])
         variance = predictions.var(axis=0, ddof=1).sum(axis=1).mean()
         details["Spread over restarts (m)"] = math.sqrt(variance)
-    traces = {"errors": tuple(run.errors for run in runs), "members": tuple(members)}
+    traces = {"errors": [run.errors for run in runs], "members": members, "seconds": seconds}
     return Learned(training.in_metres(averaged([run.network for run in runs])), details, traces)

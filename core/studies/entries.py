@@ -53,8 +53,8 @@ def _drawing(check_share: float) -> tuple[Setting, ...]:
 _SPREAD_STEP = Setting(
     "spread_step",
     "Spread step",
-    "Every multiple of this spread is tried. Unless set it is the paper's 1,000 m, or another "
-    "round step where the area is much larger or smaller than the paper's.",
+    "Every multiple of this spread is tried. Unless set it is a round step that suits the area: "
+    "the paper's 1,000 m for an area like the paper's.",
     "number",
     minimum=0.001,
     maximum=1e8,
