@@ -2,76 +2,139 @@
 
 The signal's covariance is a sum of Hirvonen functions (`spectrum`), with variances estimated from
 the points (`variances`). For east and north the drift includes conformal polynomials, the shape in
-which a triangulation gathers its errors of scale and bearing.
+which a triangulation gathers its errors of scale and bearing. Where neighbours agree on what looks
+like noise, as along a step between two adjustments, it is given back to them (`pins`).
 """
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from ..correction import Learned, Samples
+from ..correction import Learned, Samples, Surface
 from ..numerics import Array, lengths, rms
 from ..progress import Progress
 from ..settings import Settings
 from .drift import Drift, as_complex, as_real
-from .kernel_surface import Equations, PinnedSurface, relative_variances
+from .kernel_surface import Equations, KernelSurface, relative_variances
 from .patches import MOST_IN_ONE_PATCH, cover, fold_misses
+from .pins import MendedSurface, PinnedSurface, agreement, fenced_tin, fold_corrections
 from .spectrum import CONFORMAL, NOISE, Spectrum
 from .variances import Estimate, Field
 
 # The prior standard deviations of z, z², z³ and z⁴, relative to each other.
 _CONFORMAL_SIZES = np.array([1.0, 1.0, 0.3, 0.1])
+# From here on, tuning on all points flatters the cross-validated error by too little to measure.
 _LEAST_POINTS_FOR_FOLDS = 300
-_GROSS = 10.0  # times the median residual
+_GROSS = 5.0  # times the median residual from a linear fit
 _DOUBTFUL = 10.0  # times the usual noise variance
 _SMALLEST_SIZE = 1e-7  # metres
 
 
 def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
-    count, columns = samples.values.shape
-    values = as_complex(samples.values) if columns == 2 else samples.values
-    drift = Drift.at(samples.inputs, len(_CONFORMAL_SIZES) if columns == 2 else 1)
-    linear, conformal = _patterns(drift, columns)
-    free_basis = np.column_stack([np.ones(count), drift.terms @ linear])
-    noise_shape = relative_variances(samples)
-    held = np.zeros(count, dtype=bool) if samples.held is None else samples.held
-
-    residuals, size, inflations = _first_look(free_basis, values, noise_shape, held)
-    field = Field(
-        samples.inputs, residuals / size, noise_shape, held, free_basis, drift.terms @ conformal
-    )
-    estimate = Estimate(field, Spectrum.suiting(samples.inputs, drift.reach), inflations)
+    problem = _Problem.of(samples)
+    estimate, size = problem.first_estimate()
     patches = cover(samples.inputs)
-    estimate.refine(patches, progress.between(0, 0.6))
-
-    variances, noise = estimate.variances, estimate.noise()
-    kernel = estimate.spectrum.kernel(variances)
-    signal = -kernel(np.array([drift.reach**2]))
-    plane = _least_squares(free_basis, values, signal + noise)
-    priors = np.full(conformal.shape[1], variances[CONFORMAL])
-    surface = Equations(samples.inputs, kernel, noise, drift, conformal, priors).surface(
-        values - free_basis[:, 1:] @ plane[1:], progress.between(0.6, 0.95), linear @ plane[1:]
+    estimate.refine(patches, progress.between(0, 0.55))
+    smooth = problem.solve(estimate, progress.between(0.55, 0.8))
+    # At a point the surface falls short by exactly its noise variance times its weight.
+    residuals = replace(samples, values=estimate.noise()[:, None] * smooth.kernel_sum.weights)
+    giving_back = _GivingBack(residuals, estimate.inflations, settings["exact"])
+    shares = giving_back.shares(np.arange(len(samples.inputs)))
+    learned = Learned(
+        PinnedSurface.through(samples, smooth)
+        if settings["exact"]
+        else _mended(smooth, residuals, shares),
+        _details(estimate, size, problem.drift.reach, shares),
     )
-    details = _details(estimate, size, drift.reach)
-    if settings["exact"]:
-        return Learned(PinnedSurface.through(samples, surface), details)
-    if samples.folds is None or count < _LEAST_POINTS_FOR_FOLDS:
-        return Learned(surface, details)
+    if samples.folds is None or len(samples.inputs) < _LEAST_POINTS_FOR_FOLDS:
+        return learned
+    folds, values = samples.folds, size * estimate.field.values
     misses = fold_misses(
-        patches, estimate.misfit_weights, residuals, samples.folds, progress.between(0.95, 1)
+        patches, estimate.misfit_weights, values, folds, progress.between(0.8, 0.9)
     )
-    return Learned(surface, details, fold_predictions=samples.values - as_real(misses))
+    given_back = fold_corrections(residuals, folds, giving_back.shares, progress.between(0.9, 1))
+    return replace(learned, fold_predictions=samples.values - as_real(misses) + given_back)
 
 
-def _patterns(drift: Drift, columns: int) -> tuple[Array, Array]:
-    """The linear part of the drift, and the conformal part.
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    samples: Samples
+    values: Array  # east and north as one complex column; anything else as it is
+    drift: Drift
+    linear: Array  # patterns of the drift
+    conformal: Array
 
-    A large network needs no conformal part: its points pin down every long wave.
-    """
-    if columns != 2:
-        return drift.tilts(), np.empty((2, 0))
-    powers = drift.powers() * _CONFORMAL_SIZES
-    return powers[:, :1], powers if len(drift.terms) <= MOST_IN_ONE_PATCH else powers[:, :0]
+    @classmethod
+    def of(cls, samples: Samples) -> _Problem:
+        if samples.values.shape[1] != 2:
+            drift = Drift.at(samples.inputs)
+            return cls(samples, samples.values, drift, drift.tilts(), np.empty((2, 0)))
+        drift = Drift.at(samples.inputs, len(_CONFORMAL_SIZES))
+        powers = drift.powers() * _CONFORMAL_SIZES
+        # A large network needs no conformal part: its points pin down every long wave.
+        conformal = powers if len(samples.inputs) <= MOST_IN_ONE_PATCH else powers[:, :0]
+        return cls(samples, as_complex(samples.values), drift, powers[:, :1], conformal)
+
+    @property
+    def linear_basis(self) -> Array:
+        return np.column_stack([np.ones(len(self.values)), self.drift.terms @ self.linear])
+
+    def first_estimate(self) -> tuple[Estimate, float]:
+        """The prior, with gross errors weighted down; and the size in metres that is its unit."""
+        positions, basis = self.samples.inputs, self.linear_basis
+        held = np.zeros(len(positions), bool) if self.samples.held is None else self.samples.held
+        stated, inflations = relative_variances(self.samples), np.ones(len(positions))
+        for _ in range(10):
+            coefficients = _least_squares(basis, self.values, inflations * np.maximum(stated, 1))
+            residuals = self.values - basis @ coefficients
+            sizes = lengths(as_real(residuals))
+            excess = sizes / (_GROSS * max(float(np.median(sizes)), _SMALLEST_SIZE))
+            inflations = np.where(held, 1, np.maximum(excess, 1) ** 4)
+        size = max(rms(as_real(residuals)[(excess <= 2) | held]), _SMALLEST_SIZE)
+        conformal_basis = self.drift.terms @ self.conformal
+        field = Field(positions, residuals / size, stated, held, basis, conformal_basis)
+        return Estimate(field, Spectrum.suiting(positions, self.drift.reach), inflations), size
+
+    def solve(self, estimate: Estimate, progress: Progress) -> KernelSurface:
+        """The tilt is fitted first, by plain least squares but for the doubtful points.
+
+        Left free within the collocation, it would carry the surface too far beyond the points.
+        """
+        variances, noise, basis = estimate.variances, estimate.noise(), self.linear_basis
+        kernel = estimate.spectrum.kernel(variances)
+        signal = -kernel(np.array([self.drift.reach**2]))
+        tilt = _least_squares(basis, self.values, signal + noise)[1:]
+        priors = np.full(self.conformal.shape[1], variances[CONFORMAL])
+        equations = Equations(
+            self.samples.inputs, kernel, noise, self.drift, self.conformal, priors
+        )
+        return equations.surface(self.values - basis[:, 1:] @ tilt, progress, self.linear @ tilt)
+
+
+@dataclass(frozen=True, eq=False)
+class _GivingBack:
+    residuals: Samples
+    inflations: Array
+    exact: bool
+
+    def shares(self, rows: Array) -> Array:
+        """How much of its residual each of these points gets back, with no others to go by."""
+        if self.exact:
+            return np.ones(len(rows))
+        doubt = np.maximum(1 - _DOUBTFUL / self.inflations[rows], 0)
+        if not doubt.any():
+            return doubt
+        given = self.residuals
+        return doubt * agreement(given.inputs[rows], given.values[rows], given.groups[rows])
+
+
+def _mended(smooth: KernelSurface, residuals: Samples, shares: Array) -> Surface:
+    if not shares.any():
+        return smooth
+    given_back = replace(residuals, values=residuals.values * shares[:, None])
+    return MendedSurface(smooth, fenced_tin(given_back, shares > 0))
 
 
 def _least_squares(basis: Array, values: Array, variances: Array) -> Array:
@@ -79,27 +142,13 @@ def _least_squares(basis: Array, values: Array, variances: Array) -> Array:
     return np.linalg.lstsq(basis / deviations, values / deviations, rcond=None)[0]
 
 
-def _first_look(
-    basis: Array, values: Array, noise_shape: Array, held: Array
-) -> tuple[Array, float, Array]:
-    """Residuals from a linear fit that gross errors don't tilt, their size, and first inflations."""
-    inflations = np.ones(len(values))
-    for _ in range(10):
-        variances = inflations * np.maximum(noise_shape, 1)
-        residuals = values - basis @ _least_squares(basis, values, variances)
-        sizes = lengths(as_real(residuals))
-        usual = max(float(np.median(sizes)), _SMALLEST_SIZE)
-        inflations = np.where(held, 1, np.maximum(sizes / (_GROSS / 2 * usual), 1) ** 4)
-    size = rms(as_real(residuals)[(sizes <= _GROSS * usual) | held])
-    return residuals, max(size, _SMALLEST_SIZE), inflations
-
-
-def _details(estimate: Estimate, size: float, reach: float) -> dict[str, float]:
+def _details(estimate: Estimate, size: float, reach: float, shares: Array) -> dict[str, float]:
+    """The correlation length is where the semivariance is half of that across the whole area."""
     variances = estimate.variances
     distances = np.geomspace(1e-6 * reach, 2 * reach, 400)
     semivariances = -estimate.spectrum.kernel(variances)(distances**2)
     return {
         "Noise (m)": float(size * np.sqrt(variances[NOISE])),
         "Correlation length (m)": float(np.interp(semivariances[-1] / 2, semivariances, distances)),
-        "Points weighted down": int((estimate.inflations > _DOUBTFUL).sum()),
+        "Points weighted down": int(((estimate.inflations > _DOUBTFUL) & (shares < 0.5)).sum()),
     }

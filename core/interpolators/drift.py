@@ -16,7 +16,7 @@ NARROWEST = 0.05
 @stored("harmonic_polynomial")
 @dataclass(frozen=True, eq=False)
 class HarmonicPolynomial:
-    """c + Σ (aₚ Re zᵖ + bₚ Im zᵖ) for each value, with z taken from the centre in units of reach."""
+    """c + Σ (aₚ Re zᵖ + bₚ Im zᵖ) for each value, where z = (position - centre) / reach."""
 
     centre: Array  # (2,)
     reach: float

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from ..storage import stored
 from .drift import Drift, HarmonicPolynomial, as_real, as_type_of
 from .kernel_sum import Kernel, KernelSum
 from .solver import solve
-from .tin import Tin, triangulate
 
 
 @stored("kernel_surface")
@@ -28,33 +26,6 @@ class KernelSurface:
 
     def predict(self, inputs: Array) -> Array:
         return self.kernel_sum.predict(inputs) + in_chunks(self.polynomial, inputs, 8192)
-
-
-@stored("pinned_surface")
-@dataclass(frozen=True, eq=False)
-class PinnedSurface:
-    """A smooth surface, plus a TIN of what it leaves at the points.
-
-    It is exact whatever the evaluation of the smooth part rounds off, and marks that are close
-    together and disagree make no waves.
-    """
-
-    smooth: KernelSurface
-    pins: Tin  # of the values themselves
-
-    @classmethod
-    def through(cls, samples: Samples, smooth: KernelSurface) -> PinnedSurface:
-        return cls(smooth, triangulate(samples))
-
-    def formula(self, inputs: Array) -> Array:
-        return self.smooth.formula(inputs) + self.pins.less(self.smooth.formula).predict(inputs)
-
-    def predict(self, inputs: Array) -> Array:
-        return self.smooth.predict(inputs) + self._remainder.predict(inputs)
-
-    @cached_property
-    def _remainder(self) -> Tin:
-        return self.pins.less(self.smooth.predict)
 
 
 @dataclass(frozen=True, eq=False)

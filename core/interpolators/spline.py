@@ -12,14 +12,14 @@ from ..numerics import Array, lengths
 from ..progress import Progress
 from ..settings import Settings
 from .drift import Drift
-from .kernel_surface import Equations, PinnedSurface, relative_variances
+from .kernel_surface import Equations, relative_variances
 from .kernels import ThinPlate
 from .patches import MOST_IN_ONE_PATCH, Patch, cover, fold_misses
+from .pins import PinnedSurface
 
-# Noise variances to try, in the kernel's units: from interpolation to a bare plane.
+# Noise variances to try, in the kernel's units: up to a bare plane. The first only keeps the
+# equations of coincident marks solvable.
 _SMOOTHINGS = np.geomspace(1e-12, 1e2, 113)
-# Only keeps the equations of coincident marks solvable.
-_EXACT_SMOOTHING = 1e-15
 
 
 def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
@@ -29,15 +29,16 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     kernel, tilts = ThinPlate(8 * radius), drift.tilts()
     free = np.full(tilts.shape[1], np.inf)
     equations = Equations(samples.inputs, kernel, relative_variances(samples), drift, tilts, free)
-    if settings["exact"]:
-        surface = _scaled(equations, _EXACT_SMOOTHING).surface(samples.values, progress)
-        return Learned(PinnedSurface.through(samples, surface))
     patches = [patch for patch in cover(samples.inputs) if patch.core]
-    smoothing, noise = _likeliest(equations, samples.values, patches, progress.between(0, 0.3))
-    equations = _scaled(equations, smoothing)
-    learned = Learned(
-        equations.surface(samples.values, progress.between(0.3, 0.8)), {"Noise (m)": noise}
-    )
+    if settings["exact"]:
+        equations = _scaled(equations, _SMOOTHINGS[0])
+        surface = equations.surface(samples.values, progress.between(0, 0.8))
+        learned = Learned(PinnedSurface.through(samples, surface))
+    else:
+        smoothing, noise = _likeliest(equations, samples.values, patches, progress.between(0, 0.3))
+        equations = _scaled(equations, smoothing)
+        surface = equations.surface(samples.values, progress.between(0.3, 0.8))
+        learned = Learned(surface, {"Noise (m)": noise})
     if samples.folds is None or len(samples.inputs) <= MOST_IN_ONE_PATCH:
         return learned
     misses = fold_misses(

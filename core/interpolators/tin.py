@@ -10,13 +10,15 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 from ..correction import Learned, Samples
-from ..numerics import Array, in_chunks, lengths, rms
+from ..numerics import Array, lengths, rms
 from ..progress import Progress
 from ..settings import Settings
 from ..storage import stored
 from .triangle_finder import TriangleFinder
 
+_SKIRT_WIDTH = 3.0  # times the points' RMS distance from their centre
 _WIDEST_FAN_ANGLE = 0.5  # radians, of a skirt triangle at a corner of the hull
+_CHUNK = 16_384
 _FLATTEST = 1e-7  # width over length of points that don't count as one line
 
 
@@ -25,13 +27,19 @@ _FLATTEST = 1e-7  # width over length of points that don't count as one line
 class Tin:
     """Linear in each triangle and zero outside them all. Together they form a convex polygon."""
 
-    vertices: Array  # (m, 2): the marks, then the outer edge of the skirt
+    vertices: Array  # (m, 2): the marks, then vertices about them
     triangles: Array  # (t, 3) rows of `vertices`, anticlockwise
-    values: Array  # (m, k), zero on the outer edge
+    values: Array  # (m, k), zero except at the marks
     marks: int
 
     def predict(self, inputs: Array) -> Array:
-        return in_chunks(self._interpolate, inputs, 16_384)
+        result = np.zeros((len(inputs), self.values.shape[1]))
+        for start in range(0, len(inputs), _CHUNK):
+            for rows, triangles, shares in self._finder.find(inputs[start : start + _CHUNK]):
+                corners = self.values.take(self.triangles.take(triangles, axis=0).T, axis=0)
+                corners *= shares[..., None]
+                result[start + rows] = corners[0] + corners[1] + corners[2]
+        return result
 
     def less(self, function: Callable[[Array], Array]) -> Tin:
         """The TIN of what this function leaves at the marks."""
@@ -39,36 +47,31 @@ class Tin:
         values[: self.marks] -= function(self.vertices[: self.marks])
         return replace(self, values=values)
 
-    def _interpolate(self, positions: Array) -> Array:
-        found, shares = self._finder.find(positions)
-        corners = self.triangles.take(found, axis=0)
-        terms = (self.values.take(corners[:, i], axis=0) * shares[i, :, None] for i in range(3))
-        return sum(terms, np.zeros(1))
-
     @cached_property
     def _finder(self) -> TriangleFinder:
-        return TriangleFinder(self.vertices, self.triangles)
+        nonzero = self.values.any(axis=1)[self.triangles].any(axis=1)
+        return TriangleFinder(self.vertices, self.triangles, nonzero, self.vertices[: self.marks])
 
 
 def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     progress(0)
-    tin = triangulate(samples)
+    tin = _triangulate(samples)
     details = {"Triangles": int((tin.triangles < tin.marks).all(axis=1).sum())}
     if merged := len(samples.inputs) - tin.marks:
         details["Points merged with another at the same place"] = merged
     return Learned(tin, details)
 
 
-def triangulate(samples: Samples) -> Tin:
-    marks, values = _merge_coincident(samples)
+def _triangulate(samples: Samples) -> Tin:
+    marks, values = merge_coincident(samples)
     centred = marks - marks.mean(axis=0)
     inner, hull = _triangles_and_hull(centred)
-    edge, skirt = _skirt(marks, hull, width=max(rms(lengths(centred)), 1.0))
+    edge, skirt = _skirt(marks, hull, width=_SKIRT_WIDTH * max(rms(lengths(centred)), 1.0))
     values = np.vstack([values, np.zeros((len(edge), values.shape[1]))])
     return Tin(np.vstack([marks, edge]), np.vstack([inner, skirt]), values, len(marks))
 
 
-def _merge_coincident(samples: Samples) -> tuple[Array, Array]:
+def merge_coincident(samples: Samples) -> tuple[Array, Array]:
     """The distinct positions, each with the weighted mean of its values."""
     marks, labels = np.unique(samples.inputs, axis=0, return_inverse=True)
     labels = labels.ravel()

@@ -1,63 +1,82 @@
 """Finds each position's triangle by a walk that no other position influences.
 
-SciPy starts each walk where the last one ended, so on a shared side its answer depends on the batch.
+SciPy starts each walk where the last one ended, so on a shared side the batch decides its answer.
 """
 
 from __future__ import annotations
+
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..numerics import Array
 
-_OUTSIDE = -1
-# Which of two possible sides a walk leaves by. Without a pattern in it, no walk can circle for long.
+_NONE = -1
+# Which of two possible sides a walk leaves by. Having no pattern, it lets no walk circle for long.
 _COIN_TOSSES = np.random.RandomState(0).rand(1009) < 0.5
 
 
 class TriangleFinder:
-    """For anticlockwise triangles that fill a convex polygon."""
+    """For anticlockwise triangles that fill a convex polygon.
 
-    def __init__(self, vertices: Array, triangles: Array) -> None:
+    Walks start from a grid over the `busy` positions. None starts far from the `wanted` triangles.
+    """
+
+    def __init__(self, vertices: Array, triangles: Array, wanted: Array, busy: Array) -> None:
         self._corners = np.ascontiguousarray(vertices[triangles].T)  # (2, 3, t)
         self._neighbours = _neighbours(triangles, len(vertices))
-        self._low, self._high = vertices.min(axis=0), vertices.max(axis=0)
-        self._cells = int(2 * np.sqrt(len(triangles)))
-        self._step = (self._high - self._low) / self._cells
-        middles = self._low + (np.indices((self._cells,) * 2).reshape(2, -1).T + 0.5) * self._step
-        centroids = cKDTree(self._corners.mean(axis=1).T)
-        self._starts = centroids.query(middles, eps=1)[1]
+        self._side = int(2 * np.sqrt(len(triangles))) + 16
+        self._step = np.maximum(np.ptp(busy, axis=0), 1.0)[:, None] / (self._side - 4)
+        self._low = busy.min(axis=0)[:, None] - 2 * self._step
+        live = np.nonzero(self._cells_near(self._corners[..., wanted]))
+        middles = self._low + (np.array(live) + 0.5) * self._step
+        self._starts = np.full((self._side, self._side), _NONE)
+        self._starts[live] = cKDTree(self._corners.mean(axis=1).T).query(middles.T, eps=1)[1]
 
-    def find(self, positions: Array) -> tuple[Array, Array]:
-        """Triangles (m,) and their corners' shares (3, m), which are zero outside the polygon."""
-        found, shares = np.zeros(len(positions), dtype=int), np.zeros((3, len(positions)))
-        rows = np.flatnonzero(((positions > self._low) & (positions < self._high)).all(axis=1))
-        cells = np.minimum(
-            ((positions[rows] - self._low) / self._step).astype(int), self._cells - 1
-        )
-        current = self._starts[cells[:, 0] * self._cells + cells[:, 1]]
+    def find(self, positions: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """Lots of rows, with their triangles and the corners' shares (3, m)."""
+        xy = np.ascontiguousarray(positions.T)
+        columns, lines = self._cells(xy)
+        current = self._starts.take(columns * self._side + lines)
+        rows = np.flatnonzero(current != _NONE)
+        current = current[rows]
         for step in range(len(self._neighbours) + len(_COIN_TOSSES)):
             if not len(rows):
                 break
-            areas = self._areas(positions.take(rows, axis=0), current)
+            areas = self._areas(xy.take(rows, axis=1), current)
             beyond = areas < 0
-            arrived = ~beyond.any(axis=0)
-            done, areas = rows[arrived], areas[:, arrived]
-            found[done] = current[arrived]
-            shares[:, done] = areas / np.maximum(areas[0] + areas[1] + areas[2], 1e-300)
-            first, last = np.where(beyond[0], 0, 2 - beyond[1]), np.where(beyond[2], 2, beyond[1])
-            sides = first if _COIN_TOSSES[step % len(_COIN_TOSSES)] else last
-            current = self._neighbours[current, sides]
-            walking = ~arrived & (current != _OUTSIDE)
-            rows, current = rows[walking], current[walking]
-        return found, shares
+            moving = beyond[0] | beyond[1] | beyond[2]
+            done, left = np.flatnonzero(~moving), np.flatnonzero(moving)
+            areas, beyond = areas.take(done, axis=1), beyond.take(left, axis=1)
+            totals = np.maximum(areas[0] + areas[1] + areas[2], np.finfo(float).tiny)
+            yield rows[done], current[done], areas / totals
+            if _COIN_TOSSES[step % len(_COIN_TOSSES)]:
+                sides = np.where(beyond[0], 0, 2 - beyond[1])
+            else:
+                sides = np.where(beyond[2], 2, beyond[1])
+            current = self._neighbours.take(3 * current[left] + sides)
+            inside = current != _NONE
+            rows, current = rows[left[inside]], current[inside]
 
-    def _areas(self, positions: Array, triangles: Array) -> Array:
+    def _cells(self, xy: Array) -> Array:
+        """Positions off the grid get its nearest cell. Unlike clip, fmax takes NaN there too."""
+        return np.fmin(np.fmax((xy - self._low) / self._step, 0), self._side - 1).astype(np.intp)
+
+    def _cells_near(self, corners: Array) -> Array:
+        """A mask of the cells that meet the bounding box of any of these triangles."""
+        low, high = self._cells(corners.min(axis=1)), self._cells(corners.max(axis=1)) + 1
+        changes = np.zeros((self._side + 1, self._side + 1), dtype=int)
+        for x, y, sign in ((low, low, 1), (low, high, -1), (high, low, -1), (high, high, 1)):
+            np.add.at(changes, (x[0], y[1]), sign)
+        return changes.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
+
+    def _areas(self, xy: Array, triangles: Array) -> Array:
         """(3, m) twice the area that a position forms with the side opposite each corner.
 
         The two triangles of a side get the same figure with opposite signs, so there are no gaps.
         """
-        x, y = self._corners.take(triangles, axis=2) - positions.T[:, None]
+        x, y = self._corners.take(triangles, axis=2) - xy[:, None]
         return np.stack([x[i - 2] * y[i - 1] - x[i - 1] * y[i - 2] for i in range(3)])
 
 
@@ -67,4 +86,4 @@ def _neighbours(triangles: Array, vertex_count: int) -> Array:
     sides, reversed_sides = starts * vertex_count + ends, ends * vertex_count + starts
     order = np.argsort(sides)
     matches = order.take(np.searchsorted(sides[order], reversed_sides), mode="clip")
-    return np.where(sides[matches] == reversed_sides, matches // 3, _OUTSIDE).reshape(-1, 3)
+    return np.where(sides[matches] == reversed_sides, matches // 3, _NONE).reshape(-1, 3)

@@ -17,7 +17,7 @@ from .tiles import Tiles
 # Metres of error that the known losses don't explain. This part is only sampled, so it gets a
 # quarter of what they leave of 0.1 mm.
 _MOST_UNEXPLAINED = (1e-4 - MOST_LOSS) / 4
-_GRADES = ((32, 12), (48, 14))  # cells along a tile's side, and the order of the splines
+_GRADES = ((32, 10), (48, 14))  # cells along a tile's side, and the order of the splines
 _FEW_CENTRES = 16  # up to here, the formula is as quick
 _CHECKED_TERMS = 500_000
 

@@ -84,10 +84,10 @@ class Level:
         counts = np.bincount(patches, minlength=16 * len(self.sizes)).reshape(-1, 4, 4)
         pairs = counts * (counts - 1) / (self.cells / 4) ** 2
         inner = slice(2, None), slice(2)
-        return sum(
-            pairs[blocks, inner[i], inner[j]].sum(axis=(1, 2))
-            for blocks, (i, j) in zip(self.blocks.T, QUARTERS)
-        )
+        quarters = [
+            pairs[blocks, inner[i], inner[j]] for blocks, (i, j) in zip(self.blocks.T, QUARTERS)
+        ]
+        return np.sum(quarters, axis=(0, 2, 3))
 
     def transfer(self, smoothed: Smoothed) -> Array:
         """The filter that takes a tile from the inherited smoothing to this one."""

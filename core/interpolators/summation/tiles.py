@@ -153,7 +153,7 @@ class Tiles:
         rows = np.bincount(bounds[1:]).cumsum()[:-1]  # each row `counts` times; quicker than repeat
         entries = (starts - bounds[:-1]).take(rows) + np.arange(len(rows))
         centres = self.near_centres.take(entries, mode="clip")
-        steps = self.centres.take(centres, axis=0) - np.stack(xy, axis=1).take(rows, axis=0)
+        steps = self.centres.take(centres, axis=0) - np.column_stack([*xy]).take(rows, axis=0)
         steps *= steps
         terms = self.near_table(steps[:, 0] + steps[:, 1], offsets.take(rows))
         # A sparse product adds each row's terms in order, whatever the other rows hold.

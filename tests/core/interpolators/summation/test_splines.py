@@ -8,7 +8,7 @@ def spline(coefficients, order):
     return BSpline(np.arange(len(coefficients) + order) - (order - 1.0), coefficients, order - 1)
 
 
-@pytest.mark.parametrize("order", [4, 12, 14])
+@pytest.mark.parametrize("order", [4, 10, 14])
 def test_sampling_and_halving_agree_with_scipy(order):
     coefficients = np.random.RandomState(0).normal(size=8 + order - 1)
     expected = spline(coefficients, order)(np.arange(33) / 4)
