@@ -13,6 +13,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import cKDTree
 from scipy.special import fdtri
 
 from .baselines import entries as baselines
@@ -34,6 +35,9 @@ _LEAST_LIMIT = 7.0
 _DOUBTFUL = 3.5
 _LEAST_SIGMA = 3e-4  # metres: coordinates are rounded, however well they agree
 _GROSS_METRES, _GROSS_TEST = 100.0, 500.0
+# An old triangulation errs by this share of a distance, which a sparse network may not reveal.
+_LIKELY_DISTORTION = 15e-6
+_SPARSE, _BEYOND_DISTORTION = 26, 30.0  # points; standard deviations
 _MOST_SUBSETS = 60
 _MOST_ROUNDS = 8
 
@@ -54,15 +58,22 @@ def find_suspects(problem: Problem, drop: bool, progress: Progress = SILENT) -> 
     suspects = [Suspect(name, np.inf, np.inf, _LEAST_LIMIT, True) for name in problem.ids[lost]]
     if len(problem.rows) < 3:
         return tuple(suspects)
-    search = _Search(problem)
-    verdicts, limits, wrong = search.run(progress)
-    for index in np.flatnonzero(wrong):
+    verdicts, limit, wrong = _Search(problem).run(progress)
+    gaps = cKDTree(problem.flat[~wrong, :2]).query(problem.flat[wrong, :2])[0]
+    for index, gap in zip(np.flatnonzero(wrong), gaps):
         size, test = float(verdicts.sizes[index]), float(verdicts.tests[index])
-        sure = len(wrong) >= FEWEST_TO_DROP or (size > _GROSS_METRES and test > _GROSS_TEST)
-        dropped = bool(drop and sure and not problem.held[index])
-        name = problem.ids[problem.rows[index]]
-        suspects.append(Suspect(name, size, test, float(limits[index]), dropped))
+        dropped = drop and not problem.held[index] and _is_sure(size, test, limit, gap, len(wrong))
+        suspects.append(Suspect(problem.ids[problem.rows[index]], size, test, limit, bool(dropped)))
     return tuple(sorted(suspects, key=lambda suspect: -suspect.test))
+
+
+def _is_sure(size: float, test: float, limit: float, gap: float, count: int) -> bool:
+    """Whether a suspect, `gap` metres from the nearest trusted point, may be left out."""
+    if count < FEWEST_TO_DROP:
+        return size > _GROSS_METRES and test > _GROSS_TEST
+    if size > _LIKELY_DISTORTION * gap:
+        return True
+    return test > min(limit * (1 + (_SPARSE / count) ** 2), _BEYOND_DISTORTION)
 
 
 class _Search:
@@ -80,20 +91,20 @@ class _Search:
                 problem.flat[:, :2], self.observations.sigma, _LEAST_SIGMA
             )
 
-    def run(self, progress: Progress) -> tuple[Verdicts, Array, Array]:
-        """Each point's verdict against the trusted others, its limit, and a mask of the wrong ones."""
+    def run(self, progress: Progress) -> tuple[Verdicts, float, Array]:
+        """Each point's verdict against the trusted others, the limit, and a mask of the wrong ones."""
         trusted = self._majority()
         if self.neighbours is not None:
             trusted = self._without_doubtful(trusted, progress.between(0, 0.5))
         for round_ in range(_MOST_ROUNDS):
             progress(0.5 + round_ / _MOST_ROUNDS / 2)
             verdicts = self._verdicts(trusted, ~trusted)
-            limits = np.full(self.count, self._limit(verdicts.degrees_of_freedom))
-            wrong = ~trusted & (verdicts.tests > limits) & self._beyond_stated_sigma(verdicts)
+            limit = self._limit(verdicts.degrees_of_freedom)
+            wrong = ~trusted & (verdicts.tests > limit) & self._beyond_stated_sigma(verdicts)
             if (wrong == ~trusted).all():
                 break
             trusted = ~wrong
-        return verdicts, limits, wrong
+        return verdicts, limit, wrong
 
     def _adjusted(self, rows: Array) -> Adjustment:
         return self.trend.load()(self.observations.subset(rows), {})

@@ -16,7 +16,10 @@ _NEIGHBOURS = 14
 # Variograms tried: (distance / spacing) ^ power + noise. The last noise level stands for pure noise.
 _POWERS = (1.0, 1.9)
 _NOISES = (0.003, 0.03, 0.3, 3.0, 100.0)
+_MOSTLY_NOISE = 3.0
 _MOST_FOR_CHOOSING = 300
+_USUAL_GAP = 1.5  # spacings
+_FEW = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,10 @@ class NeighbourTest:
         general = np.median(ratios[trusted])
         local = np.median(ratios[neighbours[:, :10]], axis=1)
         scales = np.maximum(general, (general + 2 * local) / 3) / typical
+        if noise < _MOSTLY_NOISE:
+            # Distortion may grow faster than the variogram says, and few points tell little of it.
+            gaps = lengths(self.positions[neighbours[:, 0]] - self.positions)
+            scales *= np.maximum(gaps / _USUAL_GAP, 1) * (1 + (_FEW / trusted.sum()) ** 2)
         tests = sizes / np.maximum(scales * deviations, self.least_sigma)
         # Distortion is shared by the points around; a blunder is not.
         agreeing = np.linalg.norm(residuals[self.nearest] - residuals[:, None], axis=2)
