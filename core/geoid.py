@@ -19,7 +19,7 @@ from .numerics import Array
 from .storage import stored
 
 MOST_NODES = 4_000_000
-_LEAST_MARGIN = 0.5  # degrees around the points
+_MARGINS = 0.5, 3.0  # degrees around a small and a large network
 _DEGREES_TO_RADIANS = "+proj=pipeline +step +proj=unitconvert +xy_in=deg +xy_out=rad"
 # Node spacings of published geoids in arc-seconds, coarsest first.
 _USUAL_SECONDS = np.array(
@@ -86,7 +86,7 @@ def _cut(name: str, sample: Sampler, degrees: Array) -> Geoid:
     if not len(degrees):
         raise InputError(f"The geoid grid {name} covers none of the points.")
     low, high = degrees.min(axis=0), degrees.max(axis=0)
-    margin = np.maximum((high - low) / 2, _LEAST_MARGIN)
+    margin = np.maximum((high - low) / 2, np.clip((high - low).max(), *_MARGINS))
     probes = np.random.RandomState(0).uniform(low - margin / 4, high + margin / 4, (200, 2))
     probes = np.vstack([probes, degrees[:200]])
     low, high = np.maximum(low - margin, [-540, -90]), np.minimum(high + margin, [540, 90])
