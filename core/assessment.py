@@ -29,7 +29,10 @@ def assess(
     errors = _errors(problem, estimate, residuals)
     dropped = (problem.roles == "blunder")[:, None]
     with_blunders = _metrics(problem, np.where(dropped, residuals, cross_validated), slice(None))
-    is_baseline = estimate.learned is None
+    standardised = redundancy = None
+    if estimate.learned is None:
+        axes = None if problem.local_axes is None else problem.local_axes[problem.rows]
+        standardised, redundancy = (_per_point(problem, a) for a in adjustment.reliability(axes))
     return PartFit(
         problem.space,
         part.method,
@@ -39,8 +42,8 @@ def assess(
         tuple(map(str, problem.roles)),
         residuals,
         cross_validated,
-        _per_point(problem, adjustment.standardised) if is_baseline else None,
-        _per_point(problem, adjustment.solution.redundancy) if is_baseline else None,
+        standardised,
+        redundancy,
         *errors,
         with_blunders if dropped.any() else None,
         adjustment.parameters(),

@@ -33,7 +33,7 @@ METHODS: tuple[Method, ...] = (
         "affine",
         "Affine",
         "Adds a second scale and a shear to the Helmert.",
-        "linear",
+        "affine",
         "position",
         "xyz",
     ),

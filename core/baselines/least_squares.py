@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
+from ..errors import UnsuitableMethodError
 from ..frames import Conversion
 from ..numerics import Array, rms
 from .parameters import Parameter
@@ -68,12 +69,17 @@ def solve(
     matrix = (design * weights[:, None, None]).reshape(-1, design.shape[2])
     wanted = (shifts * weights[:, None]).ravel()
     q, r = np.linalg.qr(matrix[:, :firm])
+    if not r.diagonal().all():
+        raise UnsuitableMethodError("the points are all at one position")
     overlap, firm_part = q.T @ matrix[:, firm:], q.T @ wanted
     u, singular, vt = np.linalg.svd(matrix[:, firm:] - q @ overlap, full_matrices=False)
     singular = np.maximum(singular, 1e-12 * np.linalg.norm(weights))
     left = wanted - q @ firm_part
     seen = u.T @ left
     weak = singular < WEAK * np.linalg.norm(weights)
+    if weak.any() and observations.sigma is not None:
+        # One tightly held point outweighs the rest, yet leaves the geometry as strong as it was.
+        weak &= _spans(design, firm, vt) < WEAK
     kept = np.ones(len(singular))
     if weak.any():
         spare = len(wanted) - matrix.shape[1]
@@ -95,6 +101,13 @@ def solve(
         float(misfit / np.sqrt(freedom)) if freedom else np.nan,
         freedom,
     )
+
+
+def _spans(design: Array, firm: int, directions: Array) -> Array:
+    """How far each direction moves the points, beyond what the firm unknowns can, unweighted."""
+    matrix = design.reshape(-1, design.shape[2])
+    q, moves = np.linalg.qr(matrix[:, :firm])[0], matrix[:, firm:] @ directions.T
+    return np.linalg.norm(moves - q @ (q.T @ moves), axis=0) / np.sqrt(len(design))
 
 
 def share_kept(estimate: Array, deviation: Array, likely_size: float, spare: int) -> Array:
@@ -121,12 +134,20 @@ class Adjustment:
     def residuals(self) -> Array:
         return self.observations.shifts - self.trend.shift(self.observations.inputs)
 
-    @property
-    def standardised(self) -> Array:
-        """Each residual over its own standard deviation; NaN where it has no redundancy."""
+    def reliability(self, axes: Array | None = None) -> tuple[Array, Array]:
+        """Each residual over its own standard deviation, and its redundancy number.
+
+        `axes` (n, k, k) gives each point directions of its own, as columns, to take them along.
+        """
         solution, weights = self.solution, self.observations.root_weights[:, None]
-        checked = np.where(solution.redundancy > 1e-9, solution.redundancy, np.nan)
-        return self.residuals * weights / (max(solution.sigma0, 1e-9) * np.sqrt(checked))
+        residuals, redundancy = self.residuals, solution.redundancy
+        if axes is not None:
+            design = design_of(self.basis, self.observations.inputs, self.modes)
+            leverage = np.square(axes.transpose(0, 2, 1) @ design @ solution.root).sum(axis=2)
+            redundancy = np.maximum(1 - weights**2 * leverage, 0)
+            residuals = np.einsum("ni,nij->nj", residuals, axes)
+        checked = np.where(redundancy > 1e-9, redundancy, np.nan)
+        return residuals * weights / (max(solution.sigma0, 1e-9) * np.sqrt(checked)), redundancy
 
     def variance(self, sigma0: float, damped_only: bool = False) -> TrendVariance:
         root = self.solution.root[:, self.solution.damped if damped_only else slice(None)]

@@ -32,11 +32,19 @@ def adjustment_of(
 
 
 def fit_modes(
-    observations: Observations, basis: Basis, modes: Array, firm: int, naming: parameters.Naming
+    observations: Observations,
+    basis: Basis,
+    modes: Array,
+    firm: int,
+    naming: parameters.Naming,
+    start: Array | None = None,
 ) -> Adjustment:
+    """`start` holds the coefficients that weak directions are damped towards; by default zeros."""
+    start = np.zeros(modes.shape[1:]) if start is None else start
     design = design_of(basis, observations.inputs, modes)
-    solution = solve(design, observations.shifts, observations, firm, LIKELY_SLOPE * basis.scale)
-    trend = PolynomialTrend(basis, np.tensordot(solution.values, modes, 1))
+    left = observations.shifts - basis(observations.inputs) @ start
+    solution = solve(design, left, observations, firm, LIKELY_SLOPE * basis.scale)
+    trend = PolynomialTrend(basis, start + np.tensordot(solution.values, modes, 1))
     return adjustment_of(trend, observations, solution, modes, naming)
 
 
@@ -60,7 +68,9 @@ def solid_modes(matrix: Array) -> Array:
     return modes
 
 
-def _free(observations: Observations, degree: int, naming: parameters.Naming) -> Adjustment:
+def fit_free(
+    observations: Observations, degree: int, naming: parameters.Naming, start: Array | None = None
+) -> Adjustment:
     """Every coefficient is an unknown. Weak ones are damped towards a similarity or a constant."""
     basis, axes = observations.basis(degree), observations.shifts.shape[1]
     size = len(basis.powers) * axes
@@ -70,19 +80,15 @@ def _free(observations: Observations, degree: int, naming: parameters.Naming) ->
         firm = conformal_modes(basis, 1).reshape(4, size)
     others = np.linalg.svd(firm)[2][len(firm) :]
     modes = np.vstack([firm, others]).reshape(size, -1, axes)
-    return fit_modes(observations, basis, modes, len(firm), naming)
+    return fit_modes(observations, basis, modes, len(firm), naming, start)
 
 
 def translation(observations: Observations, settings: Settings) -> Adjustment:
-    return _free(observations, 0, parameters.translation)
-
-
-def affine(observations: Observations, settings: Settings) -> Adjustment:
-    return _free(observations, 1, parameters.affine)
+    return fit_free(observations, 0, parameters.translation)
 
 
 def polynomial(observations: Observations, settings: Settings) -> Adjustment:
-    return _free(observations, settings["degree"], parameters.coefficients)
+    return fit_free(observations, settings["degree"], parameters.coefficients)
 
 
 def conformal(observations: Observations, settings: Settings) -> Adjustment:
@@ -92,16 +98,16 @@ def conformal(observations: Observations, settings: Settings) -> Adjustment:
 
 
 def constant(observations: Observations, settings: Settings) -> Adjustment:
-    return _free(observations, 0, parameters.constant)
+    return fit_free(observations, 0, parameters.constant)
 
 
 def plane(observations: Observations, settings: Settings) -> Adjustment:
-    return _free(observations, 1, parameters.plane)
+    return fit_free(observations, 1, parameters.plane)
 
 
 def quadratic(observations: Observations, settings: Settings) -> Adjustment:
-    return _free(observations, 2, parameters.coefficients)
+    return fit_free(observations, 2, parameters.coefficients)
 
 
 def cubic(observations: Observations, settings: Settings) -> Adjustment:
-    return _free(observations, 3, parameters.coefficients)
+    return fit_free(observations, 3, parameters.coefficients)

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ..numerics import Array
 from ..storage import stored
@@ -52,7 +51,7 @@ def with_deviations(
 
 
 def marked_if_diluted(parameters: tuple[Parameter, ...], point: float) -> tuple[Parameter, ...]:
-    """Over a small area, the shifts of seven parameters trade against the rotations and the scale."""
+    """Over a small area, the three shifts trade against the rotations and the scale."""
     worst = max(p.deviation for p in parameters if p.id in ("tx", "ty", "tz"))
     return tuple(replace(p, weak=bool(worst > _DILUTED * point)) for p in parameters)
 
@@ -103,16 +102,26 @@ def plane_similarity(trend: PolynomialTrend, scaled: bool = True) -> list[Parame
     return named + _at_centre(trend)
 
 
+def _angles(rotation: Array) -> Array:
+    """Radians such that rotation = Rx Ry Rz. The last two make up for the first at a quarter turn
+    about Y, where it is all but arbitrary.
+    """
+    about_x = np.arctan2(-rotation[1, 2], rotation[2, 2])
+    cos, sin = np.cos(about_x), np.sin(about_x)
+    rest = np.array([[1, 0, 0], [0, cos, sin], [0, -sin, cos]]) @ rotation
+    return np.array([about_x, np.arctan2(rest[0, 2], rest[2, 2]), np.arctan2(*rest[1, :2])])
+
+
 def seven(matrix: Array, shifts: Array, scaled: bool = True) -> list[Parameter]:
-    """The angles are those of PROJ's `helmert +exact`, so each convention holds for any rotation."""
+    """The angles are those of PROJ's `helmert +exact`, so they hold for any rotation."""
     factor = np.cbrt(np.linalg.det(matrix))
-    rotation = Rotation.from_matrix(matrix / factor)
+    rotation = matrix / factor
     named = _shifts(shifts) + [_scale(factor)] * scaled
     for suffix, convention, turn in (
         ("", "position vector", rotation),
-        ("_frame", "coordinate frame", rotation.inv()),
+        ("_frame", "coordinate frame", rotation.T),
     ):
-        for axis, angle in zip("xyz", turn.as_euler("XYZ") * ARC_SECONDS):
+        for axis, angle in zip("xyz", _angles(turn) * ARC_SECONDS):
             label = f"Rotation {axis.upper()}, {convention}"
             named.append(Parameter(f"r{axis}{suffix}", label, float(angle), "″"))
     return named
