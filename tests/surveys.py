@@ -2,16 +2,16 @@
 
 import csv
 from pathlib import Path
+from unittest import SkipTest
 
 import numpy as np
-import pytest
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 def data_file(name):
     if not (DATA / name).exists():
-        pytest.skip(f"the reference data {name} is not beside this checkout")
+        raise SkipTest(f"the reference data {name} is not beside this checkout")
     return DATA / name
 
 
