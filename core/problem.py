@@ -233,11 +233,11 @@ def _problem(
     inputs = source[problem.rows]
     origin = np.median(inputs, axis=0)
     if systems[0].is_known:
-        axes = _east_north_up(origin[None])[0]
+        axes = east_north_up(origin[None])[0]
     else:
         nearest = inputs[lengths(inputs - origin) <= 10 * np.median(lengths(inputs - origin))]
         axes = np.linalg.eigh(np.cov(nearest.T, bias=True).reshape(3, 3))[1][:, ::-1]
-    local_axes = _east_north_up(source + shifts) if systems[1].is_known else None
+    local_axes = east_north_up(source + shifts) if systems[1].is_known else None
     return replace(problem, footprint=Footprint(origin, axes), local_axes=local_axes)
 
 
@@ -246,7 +246,7 @@ def _plane_to_xyz(conversion: Conversion, system: System) -> Conversion:
     return Conversion(simplified((*inverted(flat.all_steps), *xyz_conversion(system).steps)))
 
 
-def _east_north_up(xyz: Array) -> Array:
+def east_north_up(xyz: Array) -> Array:
     """(n, 3, 3), the directions as columns. The mean flattening is ample for turning residuals."""
     with np.errstate(all="ignore"):
         longitude = np.arctan2(xyz[:, 1], xyz[:, 0])
