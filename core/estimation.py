@@ -166,10 +166,18 @@ class Recipe:
         )
 
     def _resumed(self, path: str) -> object:
-        part = load_model(path).part(self.problem.space)
+        problem, saved = self.problem, load_model(path)
+        part = saved.part(problem.space)
         if part is None or part.method != self.method.id:
             raise SettingError(
                 f"{path} holds no {self.method.label} for {SPACE_NAMES[self.problem.space]} to resume."
+            )
+        roles = zip(saved.points.ids, saved.points.roles_in(problem.space))
+        trained = {name for name, role in roles if role in ("fit", "held")}
+        if seen := [name for name in problem.ids[problem.roles == "check"] if name in trained]:
+            raise SettingError(
+                f"The model to resume from was trained on these check points: {listed(seen)}. "
+                "They would flatter it. Choose other check points, or train afresh."
             )
         return part.correction
 
