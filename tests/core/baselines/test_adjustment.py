@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from baseline_formulas import fitted, moved, values_of
-from datumfit.core import CommonPoints, fit, proj
+from datumfit.core import proj
 from datumfit.core.baselines.entries import METHODS
 
 SHIFT = {"tx": 120.0, "ty": -85.0}
@@ -132,9 +132,7 @@ def test_geocentric_residuals_are_standardised_along_east_north_and_up():
     source = proj.run(f"{to_xyz} +ellps=GRS80", places)
     places[0, 2] += 0.5
     target = proj.run(f"{to_xyz} +ellps=GRS80", places) + random.normal(0, 0.002, source.shape)
-    part = fit(CommonPoints.spatial(source, target, 4978, 4936), "bursa_wolf", screen=False).parts[
-        0
-    ]
+    part = fitted("bursa_wolf", source, target, source_crs=4978, target_crs=4936).parts[0]
     assert part.axes == ("E", "N", "U")
     # A lone error leaves its redundancy number's share of itself, and takes all of σ₀.
     assert part.residuals[0, 2] == pytest.approx(0.5 * part.redundancy[0, 2], abs=0.005)
