@@ -1,0 +1,114 @@
+"""The symbols, colours and lettering of the maps. All are plain QGIS ones."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsArrowSymbolLayer,
+    QgsFillSymbol,
+    QgsFontMarkerSymbolLayer,
+    QgsGeometryGeneratorSymbolLayer,
+    QgsLineSymbol,
+    QgsMarkerLineSymbolLayer,
+    QgsMarkerSymbol,
+    QgsPalLayerSettings,
+    QgsProperty,
+    QgsSymbol,
+    QgsSymbolLayer,
+    QgsTextFormat,
+)
+from qgis.PyQt.QtCore import QPointF
+from qgis.PyQt.QtGui import QColor, QFont
+
+# Viridis, ColorBrewer's blue to red, and Okabe and Ito's vermilion: all safe for the colour-blind.
+SIZE_COLOURS = ("#7ad151", "#22a884", "#2a788e", "#414487", "#440154")
+SIGNED_COLOURS = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
+ALARM = "#d55e00"
+INK = "#222222"
+GREY = "#8c8c8c"
+CLEAR = "0,0,0,0"
+
+
+def marker(
+    shape: str, size: float, fill: str = CLEAR, stroke: str = INK, width: float = 0.2
+) -> QgsMarkerSymbol:
+    properties = {"name": shape, "size": size, "color": fill, "outline_color": stroke}
+    properties["outline_width"] = width
+    return QgsMarkerSymbol.createSimple({key: str(value) for key, value in properties.items()})
+
+
+def legend_only(symbol: QgsMarkerSymbol) -> QgsMarkerSymbol:
+    """The marker lying flat, and drawn only where there is no feature."""
+    symbol.setAngle(90)
+    symbol.symbolLayer(0).setDataDefinedProperty(
+        QgsSymbolLayer.Property.PropertyLayerEnabled, QgsProperty.fromExpression('"name" IS NULL')
+    )
+    return symbol
+
+
+def line(colour: str, width: float, style: str = "solid") -> QgsLineSymbol:
+    return QgsLineSymbol.createSimple(
+        {"color": colour, "width": str(width), "line_style": style, "capstyle": "flat"}
+    )
+
+
+def arrow(colour: str, width: float = 0.35) -> QgsLineSymbol:
+    """Its tip is the end of the line, and its head shrinks on a short one."""
+    layer = QgsArrowSymbolLayer()
+    layer.setIsCurved(False)
+    layer.setArrowStartWidth(width)
+    layer.setArrowWidth(width)
+    layer.setHeadLength(4.5 * width)
+    layer.setHeadThickness(1.7 * width)
+    layer.setSubSymbol(QgsFillSymbol.createSimple({"color": colour, "outline_style": "no"}))
+    symbol = QgsLineSymbol()
+    symbol.changeSymbolLayer(0, layer)
+    return symbol
+
+
+def broken_arrow(colour: str) -> QgsLineSymbol:
+    symbol, head = line(colour, 0.35, "dash"), QgsMarkerLineSymbolLayer()
+    head.setPlacement(QgsMarkerLineSymbolLayer.Placement.LastVertex)
+    head.setSubSymbol(marker("arrowhead", 2.2, stroke=colour, width=0.35))
+    symbol.appendSymbolLayer(head)
+    return symbol
+
+
+def generated(expression: str, symbol: QgsSymbol) -> QgsSymbolLayer:
+    """Draws `symbol` on a geometry that is worked out in the layer's CRS."""
+    layer = QgsGeometryGeneratorSymbolLayer.create({"geometryModifier": expression})
+    layer.setSymbolType(symbol.type())
+    layer.setSubSymbol(symbol)
+    return layer
+
+
+def caption(expression: str) -> QgsMarkerSymbol:
+    """Text that starts just below its point."""
+    layer = QgsFontMarkerSymbolLayer(QFont().family(), " ", 2.8, QColor(INK))
+    layer.setDataDefinedProperty(
+        QgsSymbolLayer.Property.PropertyCharacter, QgsProperty.fromExpression(expression)
+    )
+    layer.setHorizontalAnchorPoint(QgsFontMarkerSymbolLayer.HorizontalAnchorPoint.Left)
+    layer.setOffset(QPointF(0, 2.2))
+    symbol = QgsMarkerSymbol()
+    symbol.changeSymbolLayer(0, layer)
+    return symbol
+
+
+def area_outline() -> QgsFillSymbol:
+    return QgsFillSymbol.createSimple(
+        {"style": "no", "outline_color": GREY, "outline_width": "0.3", "outline_style": "dash"}
+    )
+
+
+def labels(expression: str, colour: str = INK, size: float = 7.0) -> QgsPalLayerSettings:
+    text = QgsTextFormat()
+    text.setSize(size)
+    text.setColor(QColor(colour))
+    halo = text.buffer()
+    halo.setEnabled(True)
+    halo.setSize(0.5)
+    text.setBuffer(halo)
+    settings = QgsPalLayerSettings()
+    settings.fieldName, settings.isExpression = expression, True
+    settings.setFormat(text)
+    return settings
