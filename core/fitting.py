@@ -12,6 +12,7 @@ from . import catalogue
 from .assessment import assess, rank, warnings_about
 from .blunders import Suspect, find_suspects
 from .catalogue import METHODS
+from .choice import choose
 from .errors import InputError, SettingError, UnsuitableMethodError
 from .estimation import Estimate, Recipe, counterpart
 from .geoid import Geoid
@@ -19,7 +20,7 @@ from .model import Model
 from .points import CommonPoints
 from .problem import SPACE_NAMES, Problem, Setup, set_up
 from .progress import SILENT, Progress
-from .ranking import choose, passes_exactly, ranking_settings, run_field
+from .ranking import passes_exactly, ranking_settings, run_field
 from .results import Fit, PartFit
 from .settings import Settings, Space
 
