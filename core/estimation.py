@@ -202,7 +202,10 @@ class Recipe:
         if by_student or not np.isfinite(errors).all():
             return uncertainty
         uncertainty = replace(uncertainty, unseen_variance=adjustment.variance(sigma0, True))
-        return uncertainty.calibrated(errors, self._gaps(estimate.folds), problem.groups, axes)
+        blunders = (problem.roles == "blunder") & problem.placed
+        left_out = problem.shifts[blunders] - estimate.part.shift(problem.metres[blunders], True)
+        gaps = self._gaps(estimate.folds)
+        return uncertainty.calibrated(errors, gaps, problem.groups, axes, lengths(left_out))
 
     def _gaps(self, folds: Array) -> Array:
         """From each point to the nearest of the other folds."""

@@ -21,6 +21,11 @@ _NEIGHBOURS = 16
 # The network's general level counts as this many neighbours.
 _GENERAL_WEIGHT = 3.0
 _GROWTH_POWER = 1.5
+# The trend's misfit is reached anew within the network's length over this.
+_AWAY_RATE = 5.0
+# A point left out with less than this many median errors is the errors' own tail, not a mistake.
+_TAIL = 15.0
+_HIGHEST_QUANTILE = 0.98
 
 
 @stored("uncertainty")
@@ -49,7 +54,8 @@ class Uncertainty:
         unseen = self.unseen_variance(metres)
         trend = unseen + faded * np.maximum(self.trend_variance(metres) - unseen, 0)
         away = faded * max(self.misfit - self.variance, 0)
-        away += self.misfit * np.square(2 * outside / area.length)
+        beyond = _AWAY_RATE * outside / area.length
+        away += self.misfit * beyond * (1 + beyond)
         return self.factor * np.sqrt(self._near(flat) + trend + away)
 
     def _near(self, flat: Array) -> Array:
@@ -69,23 +75,32 @@ class Uncertainty:
     def _tree(self) -> cKDTree:
         return cKDTree(self.positions)
 
-    def calibrated(self, errors: Array, gaps: Array, groups: Array, axes: int) -> Uncertainty:
-        """Fitted to cross-validated errors, made at `gaps` from the nearest point of the other folds."""
+    def calibrated(
+        self, errors: Array, gaps: Array, groups: Array, axes: int, left_out: Array
+    ) -> Uncertainty:
+        """Fitted to cross-validated errors, made at `gaps` from the nearest point of another fold.
+
+        `left_out` are the errors at the blunders.
+        """
         errors = np.maximum(errors, 1e-9)
+        tail = left_out[left_out < _TAIL * np.median(errors)]
         doubling = _doubling_distance(errors, gaps)
-        scaled = errors / np.sqrt(_growth(gaps, doubling))
+        growth = np.sqrt(_growth(gaps, doubling))
+        scaled = errors / growth
         fitted = replace(self, doubling_distance=doubling)
         if len(errors) < ENOUGH_TO_CALIBRATE:
             # Neighbouring errors are alike, so half of them count as free.
             factor = student_factor(axes, axes * len(errors) / 2)
-            return replace(fitted, factor=factor, variance=float(np.mean(scaled**2)))
+            variance = np.mean(np.square(np.append(scaled, tail / growth.mean())))
+            return replace(fitted, factor=factor, variance=float(variance))
         # One wild error must not mark its whole neighbourhood as rough.
         roughness = np.minimum(scaled, np.quantile(scaled, 0.98))
         fitted = replace(fitted, roughness=roughness / roughness.mean())
         distances, neighbours = fitted._nearest(self.positions)
         distances = np.where(groups[neighbours] == groups[:, None], distances[:, -1:], distances)
         ratios = scaled / _local_level(distances, (roughness / roughness.mean())[neighbours])
-        radius = np.quantile(ratios, min(CONFIDENCE * (1 + 1 / len(ratios)), 1))
+        level = CONFIDENCE * (1 + (1 + len(tail)) / len(ratios))
+        radius = np.quantile(ratios, min(level, _HIGHEST_QUANTILE))
         factor = student_factor(axes, 1e6)
         return replace(fitted, factor=factor, variance=float(radius / factor) ** 2)
 
