@@ -56,7 +56,7 @@ def _upright(system: System, coordinates: Array) -> Array:
     return np.column_stack([y, x] if system.left_handed else [x, y])
 
 
-def _look_like_degrees(coordinates: Array) -> bool:
+def look_like_degrees(coordinates: Array) -> bool:
     xy = np.abs(coordinates[:, :2])
     return bool(np.mean((xy.max(axis=1) <= 360) & (xy.min(axis=1) <= 90)) > 0.5)
 
@@ -76,7 +76,7 @@ def _check_units(side: str, system: System, coordinates: Array) -> None:
                 f"The {side}CRS, {system.label}, is in degrees, but coordinates such as {example} "
                 "look like metres. Set the CRS that they are really in."
             )
-    elif system.is_known and _look_like_degrees(coordinates):
+    elif system.is_known and look_like_degrees(coordinates):
         spread = np.median(lengths(coordinates[:, :2] - np.median(coordinates[:, :2], axis=0)))
         if spread < 20:
             raise InputError(
@@ -169,7 +169,7 @@ def check_scale(points: CommonPoints, source: Array, target: Array, rows: Array)
         ("target", points.target_system, points.target),
     )
     for (side, system, coordinates), own, other in zip(sides, sizes, sizes[::-1]):
-        if not system.is_known and other > 2e4 * own > 0 and _look_like_degrees(coordinates[rows]):
+        if not system.is_known and other > 2e4 * own > 0 and look_like_degrees(coordinates[rows]):
             raise InputError(
                 f"The {side} has no CRS, so it counts as metres, but its coordinates look like "
                 "degrees. Set its geographic CRS."
