@@ -9,10 +9,13 @@ from qgis.core import QgsCoordinateReferenceSystem
 if TYPE_CHECKING:
     from ...core.systems import System
 
+# How a GeoPackage says that it has no CRS. QGIS takes these for real ones.
+_UNDEFINED = ("undefined geographic srs", "undefined cartesian srs", "undefined srs")
+
 
 def wkt_of(crs: QgsCoordinateReferenceSystem) -> str | None:
     """What the core takes as a CRS: None is a local grid."""
-    if not crs.isValid():
+    if not crs.isValid() or crs.description().lower() in _UNDEFINED:
         return None
     return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)
 
