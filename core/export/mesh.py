@@ -1,0 +1,127 @@
+"""Triangles that are halved, longest side first, until they follow a field closely enough.
+
+Halving keeps every old edge. So the mesh starts from the fit points' own triangles: a cusp then
+sits on a vertex and a TIN's crease on an edge, and neither costs anything.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import Delaunay
+
+from ..numerics import Array
+from ..progress import Progress
+from .accuracy import Goal
+from .fields import Field
+
+# Shares of the three corners: the middles of the sides, and a place towards each corner.
+_PROBES = np.vstack([(1 - np.eye(3)) / 2, (1 + 3 * np.eye(3)) / 6])
+# A triangle is kept up to this many times the RMS wanted; most end well below that.
+_LARGEST_OVER_RMS = 1.6
+# Halfway through the fade, where the model is far less certain, this much more is allowed.
+_LOOSER_OUTSIDE = 6.0
+_SHORTEST_SIDE = 0.01  # metres
+_MOST_ROUNDS = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    vertices: Array  # (n, 2) in the file's coordinates
+    shifts: Array  # (n, k)
+    triangles: Array  # (t, 3), anticlockwise
+
+
+def refined(field: Field, box: tuple[Array, Array], goal: Goal, most: int, progress: Progress) -> Mesh:
+    """At most `most` vertices, unless the fit points alone are more."""
+    mesh = _first(field, box)
+    excess = _excess(field, mesh, mesh.triangles, goal)
+    for done in range(_MOST_ROUNDS):
+        progress(max(done / (done + 15), min(len(mesh.vertices) / most, 1)))
+        room = most - len(mesh.vertices)
+        count = min(int((excess > 1).sum()), room // 2, max(len(excess) // 3, 500))
+        while count > 0:
+            split = _split(mesh, np.argpartition(-excess, count - 1)[:count], field.units[:2])
+            if len(split[0]) <= room:
+                break
+            count //= 2
+        if count <= 0 or room < most / 100:
+            break
+        middles, kept, children = split
+        mesh = Mesh(
+            np.vstack([mesh.vertices, middles]),
+            np.vstack([mesh.shifts, field.shifts(middles)]),
+            np.vstack([mesh.triangles[kept], children]),
+        )
+        excess = np.concatenate([excess[kept], _excess(field, mesh, children, goal)])
+    known = np.isfinite(mesh.shifts).all(axis=1)
+    triangles = mesh.triangles[known[mesh.triangles].all(axis=1)]
+    return Mesh(mesh.vertices[known], mesh.shifts[known], (np.cumsum(known) - 1)[triangles])
+
+
+def corners_of(low: Array, high: Array) -> Array:
+    """Anticlockwise from the lowest."""
+    return np.array([low, [high[0], low[1]], high, [low[0], high[1]]])
+
+
+def _first(field: Field, box: tuple[Array, Array]) -> Mesh:
+    marks = [p.uncertainty.positions for p in field.parts if p.correction and p.uncertainty]
+    flat = np.vstack([np.empty((0, 2)), *marks])
+    flat = flat[np.unique(flat.round(3), axis=0, return_index=True)[1]]
+    vertices = np.vstack([corners_of(*box), field.place_flat(flat)])
+    triangles = Delaunay((vertices - vertices.mean(axis=0)) * field.units[:2]).simplices
+    return Mesh(vertices, field.shifts(vertices), triangles.astype(np.int64))
+
+
+def _sides(corners: Array, units: Array) -> Array:
+    """(t, 3) metres. Side i runs from corner i to the next."""
+    return np.linalg.norm((np.roll(corners, -1, axis=1) - corners) * units, axis=2)
+
+
+def _excess(field: Field, mesh: Mesh, triangles: Array, goal: Goal) -> Array:
+    """Each triangle's largest miss, over what is allowed where it lies."""
+    corners = mesh.vertices[triangles]
+    probes = (_PROBES @ corners).reshape(-1, 2)
+    linear = (_PROBES @ mesh.shifts[triangles]).reshape(len(probes), -1)
+    misses = field.sizes(field.shifts(probes) - linear).reshape(len(triangles), -1)
+    longest = _sides(corners, field.units[:2]).max(axis=1)
+    size = longest / min(part.area.fade for part in field.parts)
+    # No part of a triangle is further from its centre than two thirds of its longest side.
+    away = field.distance_outside(corners.mean(axis=1)) - size / 1.5
+    inside = min(_LARGEST_OVER_RMS * goal.rms, goal.worst / 2)
+    looser = 1 + (_LOOSER_OUTSIDE - 1) * np.minimum(2 * away, 1) ** 2
+    allowed = np.where(away <= 0, inside, _LARGEST_OVER_RMS * goal.tolerance * looser)
+    excess = np.nan_to_num(misses).max(axis=1) / allowed
+    # A large triangle's few probes could miss a whole hill, or the edge of the model's range.
+    doubtful = np.isnan(misses).any(axis=1) | any(p.correction or p.far_trend for p in field.parts)
+    excess[doubtful & (away < 1) & (size > 0.2)] += 2
+    return np.where(longest > _SHORTEST_SIDE, excess, 0)
+
+
+def _split(mesh: Mesh, chosen: Array, units: Array) -> tuple[Array, Array, Array]:
+    """The new vertices, a mask of the triangles that stay, and those that replace the others."""
+    count = len(mesh.vertices)
+    first = _sides(mesh.vertices[mesh.triangles], units).argmax(axis=1)
+    starts = np.take_along_axis(mesh.triangles, (first[:, None] + np.arange(3)) % 3, axis=1)
+    ends = np.roll(starts, -1, axis=1)
+    keys = np.minimum(starts, ends) * count + np.maximum(starts, ends)
+    edges, sides = np.unique(keys, return_inverse=True)
+    sides, halved = sides.reshape(-1, 3), np.zeros(len(edges), dtype=bool)
+    while len(chosen):  # a triangle with any side halved has its longest halved too
+        halved[sides[chosen, 0]] = True
+        marks = halved[sides]
+        chosen = np.flatnonzero(~marks[:, 0] & (marks[:, 1] | marks[:, 2]))
+    middles = sum(mesh.vertices[end] for end in np.divmod(edges[halved], count)) / 2
+    numbers = np.where(halved, count + np.cumsum(halved) - 1, -1)
+    kept = ~halved[sides[:, 0]]
+    (a, b, c), (ab, bc, ca) = starts[~kept].T, numbers[sides[~kept]].T
+    children = []
+    for start, end, middle in ((b, c, bc), (c, a, ca)):
+        whole = middle < 0
+        children += [
+            np.column_stack([start, end, ab])[whole],
+            np.column_stack([start, middle, ab])[~whole],
+            np.column_stack([middle, end, ab])[~whole],
+        ]
+    return middles, kept, np.vstack(children)
