@@ -19,12 +19,12 @@ from ..settings import Settings
 from .drift import Drift, as_complex, as_real
 from .kernel_surface import Equations, KernelSurface, relative_variances
 from .patches import MOST_IN_ONE_PATCH, cover, fold_misses
-from .pins import MendedSurface, PinnedSurface, agreement, fenced_tin, fold_corrections
+from .pins import MendedSurface, PinnedSurface, fold_mendings, mending, support
 from .spectrum import CONFORMAL, NOISE, Spectrum
 from .variances import Estimate, Field
 
-# The prior standard deviations of z, z², z³ and z⁴, relative to each other.
-_CONFORMAL_SIZES = np.array([1.0, 1.0, 0.3, 0.1])
+# The prior standard deviations of z², z³ and z⁴, relative to each other.
+_CONFORMAL_SIZES = np.array([1.0, 0.3, 0.1])
 # From here on, tuning on all points flatters the cross-validated error by too little to measure.
 _LEAST_POINTS_FOR_FOLDS = 300
 _GROSS = 5.0  # times the median residual from a linear fit
@@ -39,22 +39,18 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     estimate.refine(patches, progress.between(0, 0.55))
     smooth = problem.solve(estimate, progress.between(0.55, 0.8))
     # At a point the surface falls short by exactly its noise variance times its weight.
-    residuals = replace(samples, values=estimate.noise()[:, None] * smooth.kernel_sum.weights)
-    giving_back = _GivingBack(residuals, estimate.inflations, settings["exact"])
-    shares = giving_back.shares(np.arange(len(samples.inputs)))
-    learned = Learned(
-        PinnedSurface.through(samples, smooth)
-        if settings["exact"]
-        else _mended(smooth, residuals, shares),
-        _details(estimate, size, problem.drift.reach, shares),
-    )
-    if samples.folds is None or len(samples.inputs) < _LEAST_POINTS_FOR_FOLDS:
-        return learned
+    residuals = estimate.noise()[:, None] * smooth.kernel_sum.weights
+    giving_back = _GivingBack(samples, residuals, estimate.inflations, settings["exact"])
+    shares = giving_back.shares(np.arange(len(residuals)))
+    details = _details(estimate, size, problem.drift.reach, shares)
+    learned = Learned(giving_back.surface(smooth, shares), details)
     folds, values = samples.folds, size * estimate.field.values
+    if folds is None or len(folds) < _LEAST_POINTS_FOR_FOLDS:
+        return learned
     misses = fold_misses(
         patches, estimate.misfit_weights, values, folds, progress.between(0.8, 0.9)
     )
-    given_back = fold_corrections(residuals, folds, giving_back.shares, progress.between(0.9, 1))
+    given_back = fold_mendings(samples, folds, giving_back.amounts, progress.between(0.9, 1))
     return replace(learned, fold_predictions=samples.values - as_real(misses) + given_back)
 
 
@@ -71,11 +67,12 @@ class _Problem:
         if samples.values.shape[1] != 2:
             drift = Drift.at(samples.inputs)
             return cls(samples, samples.values, drift, drift.tilts(), np.empty((2, 0)))
-        drift = Drift.at(samples.inputs, len(_CONFORMAL_SIZES))
-        powers = drift.powers() * _CONFORMAL_SIZES
+        drift = Drift.at(samples.inputs, 1 + len(_CONFORMAL_SIZES))
+        linear, conformal = np.hsplit(drift.powers(), [1])
         # A large network needs no conformal part: its points pin down every long wave.
-        conformal = powers if len(samples.inputs) <= MOST_IN_ONE_PATCH else powers[:, :0]
-        return cls(samples, as_complex(samples.values), drift, powers[:, :1], conformal)
+        is_small = len(samples.inputs) <= MOST_IN_ONE_PATCH
+        conformal = conformal * _CONFORMAL_SIZES if is_small else conformal[:, :0]
+        return cls(samples, as_complex(samples.values), drift, linear, conformal)
 
     @property
     def linear_basis(self) -> Array:
@@ -98,43 +95,44 @@ class _Problem:
         return Estimate(field, Spectrum.suiting(positions, self.drift.reach), inflations), size
 
     def solve(self, estimate: Estimate, progress: Progress) -> KernelSurface:
-        """The tilt is fitted first, by plain least squares but for the doubtful points.
-
-        Left free within the collocation, it would carry the surface too far beyond the points.
-        """
-        variances, noise, basis = estimate.variances, estimate.noise(), self.linear_basis
-        kernel = estimate.spectrum.kernel(variances)
-        signal = -kernel(np.array([self.drift.reach**2]))
-        tilt = _least_squares(basis, self.values, signal + noise)[1:]
-        priors = np.full(self.conformal.shape[1], variances[CONFORMAL])
+        variances = estimate.variances
+        patterns = self.linear, self.conformal
+        priors = np.repeat([np.inf, variances[CONFORMAL]], [each.shape[1] for each in patterns])
+        kernel, noise = estimate.spectrum.kernel(variances), estimate.noise()
         equations = Equations(
-            self.samples.inputs, kernel, noise, self.drift, self.conformal, priors
+            self.samples.inputs, kernel, noise, self.drift, np.hstack(patterns), priors
         )
-        return equations.surface(self.values - basis[:, 1:] @ tilt, progress, self.linear @ tilt)
+        return equations.surface(self.values, progress)
 
 
 @dataclass(frozen=True, eq=False)
 class _GivingBack:
-    residuals: Samples
+    """Decides how much each point gets back of what the smooth surface leaves there."""
+
+    samples: Samples
+    residuals: Array
     inflations: Array
     exact: bool
 
     def shares(self, rows: Array) -> Array:
-        """How much of its residual each of these points gets back, with no others to go by."""
+        """For these points, with no others to go by."""
         if self.exact:
             return np.ones(len(rows))
         doubt = np.maximum(1 - _DOUBTFUL / self.inflations[rows], 0)
         if not doubt.any():
             return doubt
-        given = self.residuals
-        return doubt * agreement(given.inputs[rows], given.values[rows], given.groups[rows])
+        given = self.samples.inputs, self.samples.values, self.residuals, self.samples.groups
+        return doubt * support(*(each[rows] for each in given))
 
+    def amounts(self, rows: Array) -> Array:
+        return self.residuals[rows] * self.shares(rows)[:, None]
 
-def _mended(smooth: KernelSurface, residuals: Samples, shares: Array) -> Surface:
-    if not shares.any():
-        return smooth
-    given_back = replace(residuals, values=residuals.values * shares[:, None])
-    return MendedSurface(smooth, fenced_tin(given_back, shares > 0))
+    def surface(self, smooth: KernelSurface, shares: Array) -> Surface:
+        if self.exact:
+            return PinnedSurface.through(self.samples, smooth)
+        if not shares.any():
+            return smooth
+        return MendedSurface(smooth, mending(self.samples.inputs, self.residuals * shares[:, None]))
 
 
 def _least_squares(basis: Array, values: Array, variances: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..numerics import Array, lengths, rms, row_product
 from ..storage import stored
+from .validation import require, require_numbers
 
 # Points that spread less than this share of their length across it determine no tilt that way.
 NARROWEST = 0.05
@@ -21,6 +22,13 @@ class HarmonicPolynomial:
     centre: Array  # (2,)
     reach: float
     coefficients: Array  # (1 + 2 · degree, k): c, a₁, b₁, a₂, b₂, ...
+
+    def __post_init__(self) -> None:
+        require_numbers("centre's coordinates", self.centre, 2)
+        require(0 < self.reach < np.inf, "the polynomial's reach is not a positive number")
+        require_numbers("coefficients", self.coefficients, None, None)
+        rows = len(self.coefficients)
+        require(rows >= 3 and rows % 2, "the polynomial lacks a coefficient")
 
     def __call__(self, positions: Array) -> Array:
         terms = _terms((positions - self.centre) / self.reach, len(self.coefficients) // 2)

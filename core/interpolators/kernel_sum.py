@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from ..numerics import Array
 from ..storage import stored
 from .summation.checking import fast_sum, term_by_term
+from .validation import require, require_numbers
 
 # Threads that arrive together prepare a sum once. A lock within the sum would stop it being copied.
 _PREPARING: WeakKeyDictionary[KernelSum, Lock] = WeakKeyDictionary()
@@ -32,6 +33,11 @@ class KernelSum:
     centres: Array  # (n, 2)
     weights: Array  # (n, k)
     kernel: Kernel
+
+    def __post_init__(self) -> None:
+        require_numbers("centres", self.centres, None, 2)
+        require_numbers("weights", self.weights, len(self.centres), None)
+        require(callable(self.kernel), "the kernel is missing")
 
     def formula(self, positions: Array) -> Array:
         """The sum term by term: the quickest way for a few positions, as in cross-validation."""

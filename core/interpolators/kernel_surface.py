@@ -13,6 +13,7 @@ from ..storage import stored
 from .drift import Drift, HarmonicPolynomial, as_real, as_type_of
 from .kernel_sum import Kernel, KernelSum
 from .solver import solve
+from .validation import require_same_columns
 
 
 @stored("kernel_surface")
@@ -20,6 +21,9 @@ from .solver import solve
 class KernelSurface:
     kernel_sum: KernelSum
     polynomial: HarmonicPolynomial
+
+    def __post_init__(self) -> None:
+        require_same_columns(self.kernel_sum.weights, self.polynomial.coefficients)
 
     def formula(self, inputs: Array) -> Array:
         return self.kernel_sum.formula(inputs) + self.polynomial(inputs)
@@ -39,8 +43,7 @@ class Equations:
     pattern: Array  # (terms, q)
     variances: Array  # (q,) of b, in the kernel's units; infinite where b is free
 
-    def surface(self, values: Array, progress: Progress, known: Array | float = 0) -> KernelSurface:
-        """The surface for these values. `known` are coefficients of the terms to add to it."""
+    def surface(self, values: Array, progress: Progress) -> KernelSurface:
         basis = self.drift.terms @ self.pattern
         columns = np.hstack([values, basis])
         weights, constants = (
@@ -54,7 +57,7 @@ class Equations:
         mixing = np.vstack([np.eye(count), -found])
         return KernelSurface(
             KernelSum(self.positions, as_real(weights @ mixing), self.kernel),
-            self.drift.polynomial(constants @ mixing, self.pattern @ found + known),
+            self.drift.polynomial(constants @ mixing, self.pattern @ found),
         )
 
 

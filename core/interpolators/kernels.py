@@ -8,6 +8,7 @@ import numpy as np
 
 from ..numerics import Array
 from ..storage import stored
+from .validation import require, require_numbers
 
 
 @stored("hirvonen_sum")
@@ -21,6 +22,14 @@ class HirvonenSum:
 
     lengths: Array  # metres: each term falls to a half at its length
     variances: Array
+
+    def __post_init__(self) -> None:
+        require_numbers("kernel's lengths", self.lengths, None)
+        require_numbers("kernel's variances", self.variances, len(self.lengths))
+        require(
+            self.lengths.min() > 0 and self.variances.min() >= 0,
+            "a length or a variance of the kernel is not positive",
+        )
 
     def __call__(self, squared_distances: Array) -> Array:
         total, term = np.zeros_like(squared_distances), np.empty_like(squared_distances)
@@ -40,6 +49,9 @@ class ThinPlate:
     """
 
     length: float  # metres, several times the width of the area
+
+    def __post_init__(self) -> None:
+        require(0 < self.length < np.inf, "the kernel's length is not a positive number")
 
     def __call__(self, squared_distances: Array) -> Array:
         squares = squared_distances / self.length**2

@@ -1,31 +1,30 @@
 """Local corrections that give back to some points what a smooth surface leaves at them.
 
-They are linear in triangles, so marks that disagree make no waves, and they reach no further than
-a point's neighbours.
+They are linear in triangles, so marks that disagree make no waves, and within the network they
+reach no further than a point's neighbours.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import Delaunay, cKDTree
+from scipy.spatial import cKDTree
 
 from ..correction import Samples
-from ..numerics import Array
+from ..numerics import Array, lengths
 from ..progress import Progress
 from ..storage import stored
 from .kernel_surface import KernelSurface
-from .tin import Tin, merge_coincident
+from .tin import Tin, triangulate
+from .validation import require_same_columns
 
 _NEIGHBOURS = 10
 _SUPPORTERS = 2
-# A neighbour supports a residual in full once its own accounts for this share of the square.
-_FULL_AGREEMENT = 2 / 3
-_FENCE_DIRECTIONS = np.exp(2j * np.pi * np.arange(6) / 6)
-_FENCE_CLEARANCE = 0.7  # from every mark, as a share of the fence's radius
+# Shares of a point's residual from which a neighbour supports it in full.
+_FULL_SIDING, _FULL_MISFIT = 2 / 3, 1 / 2
 
 
 @stored("pinned_surface")
@@ -36,9 +35,12 @@ class PinnedSurface:
     smooth: KernelSurface
     pins: Tin  # of the values themselves
 
+    def __post_init__(self) -> None:
+        require_same_columns(self.smooth.kernel_sum.weights, self.pins.values)
+
     @classmethod
     def through(cls, samples: Samples, smooth: KernelSurface) -> PinnedSurface:
-        return cls(smooth, fenced_tin(samples, np.ones(len(samples.inputs), dtype=bool)))
+        return cls(smooth, triangulate(samples.inputs, samples.values, samples.sigma))
 
     def formula(self, inputs: Array) -> Array:
         return self.smooth.formula(inputs) + self.pins.less(self.smooth.formula).predict(inputs)
@@ -59,6 +61,9 @@ class MendedSurface:
     smooth: KernelSurface
     mending: Tin
 
+    def __post_init__(self) -> None:
+        require_same_columns(self.smooth.kernel_sum.weights, self.mending.values)
+
     def formula(self, inputs: Array) -> Array:
         return self.smooth.formula(inputs) + self.mending.predict(inputs)
 
@@ -66,75 +71,51 @@ class MendedSurface:
         return self.smooth.predict(inputs) + self.mending.predict(inputs)
 
 
-def agreement(positions: Array, residuals: Array, groups: Array) -> Array:
-    """0 to 1: how far two nearby sites show the same residual, which a blunder would not explain.
+def support(positions: Array, values: Array, residuals: Array, groups: Array) -> Array:
+    """0 to 1: how far the sites nearby show that a point's residual is no error of its own.
 
-    A neighbour j supports point i by 1 - |rᵢ - rⱼ|² / |rᵢ|².
+    Two must have values that side with the point against the surface. As a slope alone does that,
+    two must also be missed by a like amount, as they are on both sides of a step.
     """
     count = min(_NEIGHBOURS + 1, len(positions))
-    if count <= _SUPPORTERS:
-        return np.zeros(len(positions))
-    neighbours = cKDTree(positions).query(positions, count)[1]
-    differences = np.square(residuals[:, None] - residuals[neighbours]).sum(axis=2)
-    support = 1 - differences / (np.square(residuals).sum(axis=1, keepdims=True) + 1e-30)
-    sites = groups[neighbours]
-    support[sites == groups[:, None]] = 0
-    for _ in range(_SUPPORTERS - 1):
-        best = np.take_along_axis(sites, support.argmax(axis=1)[:, None], axis=1)
-        support[sites == best] = 0
-    return np.clip(support.max(axis=1) / _FULL_AGREEMENT, 0, 1)
-
-
-def fenced_tin(samples: Samples, wanted: Array) -> Tin:
-    """The values of the wanted points, falling to zero at their neighbours or at a fence.
-
-    The samples' other values must be zero.
-    """
-    marks, merged = merge_coincident(
-        replace(samples, values=np.column_stack([samples.values, wanted]))
+    neighbours = cKDTree(positions).query(positions, np.arange(count) + 1)[1]
+    sizes = np.maximum(lengths(residuals), 1e-12)[:, None]
+    siding = 1 + np.einsum("njk,nk->nj", values[neighbours] - values[:, None], residuals) / sizes**2
+    misfit = sizes[neighbours, 0] / sizes
+    return _shared(siding / _FULL_SIDING, groups, neighbours) * _shared(
+        misfit / _FULL_MISFIT, groups, neighbours
     )
-    values, active = merged[:, :-1], np.flatnonzero(merged[:, -1])
-    vertices = np.vstack([marks, _fence(marks, active)])
-    triangles = _delaunay(vertices)
-    # The triangles about the active marks stay as they are when all other vertices are dropped.
-    used = np.unique(triangles[np.isin(triangles, active).any(axis=1)])
-    if len(active) < len(marks):
-        vertices, values = vertices[used], values[used[used < len(marks)]]
-        triangles = _delaunay(vertices)
-    zeros = np.zeros((len(vertices) - len(values), values.shape[1]))
-    return Tin(vertices, triangles, np.vstack([values, zeros]), len(values))
 
 
-def fold_corrections(
-    residuals: Samples, folds: Array, shares_of: Callable[[Array], Array], progress: Progress
+def _shared(scores: Array, groups: Array, neighbours: Array) -> Array:
+    """The score, from 0 to 1, that enough other sites reach. A site's marks count once."""
+    sites = groups[neighbours]
+    scores = np.where(sites == groups[:, None], 0, scores)
+    for _ in range(_SUPPORTERS - 1):
+        best = np.take_along_axis(sites, scores.argmax(axis=1)[:, None], axis=1)
+        scores[sites == best] = 0
+    return np.clip(scores.max(axis=1), 0, 1)
+
+
+def mending(positions: Array, amounts: Array) -> Tin:
+    """The TIN of these amounts, without the points that are far from any that isn't zero."""
+    whole = triangulate(positions, amounts)
+    used = np.unique(whole.triangles[whole.sloping])
+    used = used[used < whole.marks]
+    if len(used) in (0, whole.marks):
+        return whole
+    return triangulate(whole.vertices[used], whole.values[used])
+
+
+def fold_mendings(
+    samples: Samples, folds: Array, amounts_of: Callable[[Array], Array], progress: Progress
 ) -> Array:
-    """What each point would get from the other folds, if rows gave back `shares_of(rows)`."""
-    corrections = np.zeros_like(residuals.values)
+    """What each point would get from the other folds, if rows were given `amounts_of(rows)`."""
+    corrections = np.zeros_like(samples.values)
     for index, fold in enumerate(labels := np.unique(folds)):
         progress(index / len(labels))
         others, own = np.flatnonzero(folds != fold), folds == fold
-        if (shares := shares_of(others)).any():
-            given = replace(
-                residuals,
-                inputs=residuals.inputs[others],
-                values=residuals.values[others] * shares[:, None],
-                sigma=None,
-            )
-            corrections[own] = fenced_tin(given, shares > 0).predict(residuals.inputs[own])
+        if (amounts := amounts_of(others)).any():
+            tin = triangulate(samples.inputs[others], amounts)
+            corrections[own] = tin.predict(samples.inputs[own])
     return corrections
-
-
-def _fence(marks: Array, active: Array) -> Array:
-    """Vertices about the active marks, wherever no mark encloses them: at edges and gaps."""
-    tree = cKDTree(marks)
-    distances, neighbours = tree.query(marks[active], [min(_NEIGHBOURS, len(marks))])
-    places = marks @ [1, 1j]
-    radii = np.maximum(distances, 1.0)
-    bearings = np.exp(1j * np.angle(places[neighbours] - places[active, None]))
-    posts = places[active, None] + radii * bearings * _FENCE_DIRECTIONS
-    posts = np.stack([posts.real, posts.imag], axis=2)
-    return posts[tree.query(posts)[0] > _FENCE_CLEARANCE * radii]
-
-
-def _delaunay(vertices: Array) -> Array:
-    return Delaunay(vertices - vertices.mean(axis=0)).simplices.astype(int)

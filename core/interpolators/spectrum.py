@@ -18,11 +18,11 @@ _LONGEST = 10.0  # in units of the points' reach
 
 # What is believed before the points are seen, on natural logarithms of variances.
 _SLOPE, _SLOPE_VARIANCE = 1.8, 1.0  # against ln length: 1 is a random walk, 2 a thin plate
-_BEND_VARIANCE = 1.0  # the slope's own random walk, per unit of ln length
-_JITTER_VARIANCE = 0.05
+_BEND_VARIANCE = 3.0  # the slope's own random walk, per unit of ln length
+_JITTER_VARIANCE = 0.3
 _LEVEL_VARIANCE = 100.0
 _NOISE_LEVEL, _NOISE_VARIANCE = -2.5, 4.0  # against the signal at the points' spacing
-_CONFORMAL_LEVEL, _CONFORMAL_VARIANCE = -3.0, 9.0  # against the values' own variance
+_CONFORMAL_LEVEL, _CONFORMAL_VARIANCE = -4.0, 9.0  # against the values' own variance
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from ..progress import Progress
 from ..settings import Settings
 from ..storage import stored
 from .triangle_finder import TriangleFinder
+from .validation import require, require_numbers
 
 _SKIRT_WIDTH = 3.0  # times the points' RMS distance from their centre
 _WIDEST_FAN_ANGLE = 0.5  # radians, of a skirt triangle at a corner of the hull
@@ -31,6 +32,21 @@ class Tin:
     triangles: Array  # (t, 3) rows of `vertices`, anticlockwise
     values: Array  # (m, k), zero except at the marks
     marks: int
+
+    def __post_init__(self) -> None:
+        require_numbers("vertices", self.vertices, None, 2)
+        require_numbers("vertices' values", self.values, len(self.vertices), None)
+        require_numbers("triangles", self.triangles, None, 3, kind="i")
+        count = len(self.vertices)
+        require(
+            self.triangles.min() >= 0 and self.triangles.max() < count and 0 < self.marks <= count,
+            "the TIN refers to vertices that it lacks",
+        )
+
+    @property
+    def sloping(self) -> Array:
+        """A mask of the triangles that are not zero throughout."""
+        return self.values.any(axis=1)[self.triangles].any(axis=1)
 
     def predict(self, inputs: Array) -> Array:
         result = np.zeros((len(inputs), self.values.shape[1]))
@@ -49,21 +65,21 @@ class Tin:
 
     @cached_property
     def _finder(self) -> TriangleFinder:
-        nonzero = self.values.any(axis=1)[self.triangles].any(axis=1)
-        return TriangleFinder(self.vertices, self.triangles, nonzero, self.vertices[: self.marks])
+        marks = self.vertices[: self.marks]
+        return TriangleFinder(self.vertices, self.triangles, self.sloping, marks)
 
 
 def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     progress(0)
-    tin = _triangulate(samples)
+    tin = triangulate(samples.inputs, samples.values, samples.sigma)
     details = {"Triangles": int((tin.triangles < tin.marks).all(axis=1).sum())}
     if merged := len(samples.inputs) - tin.marks:
         details["Points merged with another at the same place"] = merged
     return Learned(tin, details)
 
 
-def _triangulate(samples: Samples) -> Tin:
-    marks, values = merge_coincident(samples)
+def triangulate(positions: Array, values: Array, sigma: Array | None = None) -> Tin:
+    marks, values = _merge_coincident(positions, values, sigma)
     centred = marks - marks.mean(axis=0)
     inner, hull = _triangles_and_hull(centred)
     edge, skirt = _skirt(marks, hull, width=_SKIRT_WIDTH * max(rms(lengths(centred)), 1.0))
@@ -71,13 +87,13 @@ def _triangulate(samples: Samples) -> Tin:
     return Tin(np.vstack([marks, edge]), np.vstack([inner, skirt]), values, len(marks))
 
 
-def merge_coincident(samples: Samples) -> tuple[Array, Array]:
+def _merge_coincident(positions: Array, values: Array, sigma: Array | None) -> tuple[Array, Array]:
     """The distinct positions, each with the weighted mean of its values."""
-    marks, labels = np.unique(samples.inputs, axis=0, return_inverse=True)
+    marks, labels = np.unique(positions, axis=0, return_inverse=True)
     labels = labels.ravel()
-    weights = np.ones(len(labels)) if samples.sigma is None else samples.sigma**-2.0
+    weights = np.ones(len(labels)) if sigma is None else sigma**-2.0
     shares = weights / np.bincount(labels, weights)[labels]
-    means = [np.bincount(labels, shares * column) for column in samples.values.T]
+    means = [np.bincount(labels, shares * column) for column in values.T]
     return marks, np.column_stack(means)
 
 

@@ -23,9 +23,9 @@ _DAMPING = 0.3
 _FREE = 1e6  # the variance of a coefficient that the trend has taken out
 
 # A point's noise variance is the usual one times one of these, with odds that give the tails of
-# Student's t with three degrees of freedom.
+# Student's t with 2.5 degrees of freedom.
 _INFLATIONS = 4.0 ** np.arange(20)
-_LOG_ODDS = -1.5 * np.log(_INFLATIONS)
+_LOG_ODDS = -2.5 / 2 * np.log(_INFLATIONS)
 
 
 @dataclass(frozen=True, eq=False)
