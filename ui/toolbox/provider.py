@@ -6,8 +6,11 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .base import ICON, Algorithm
+from .transform_vector import TransformVector
 
-ALGORITHMS: tuple[type[Algorithm], ...] = ()
+ALGORITHMS: tuple[type[Algorithm], ...] = (
+    TransformVector,
+)
 
 
 class Provider(QgsProcessingProvider):

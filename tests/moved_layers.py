@@ -1,0 +1,107 @@
+"""Models and layers for the tests of applying a model."""
+
+import functools
+
+import numpy as np
+import planted
+from datumfit.core import CommonPoints, fit
+
+SOURCE, TARGET = "EPSG:23036", "EPSG:32636"  # ED50 and WGS 84, both in UTM zone 36
+X, Y = planted.ORIGIN
+
+
+@functools.cache
+def model(kind="bent"):
+    if kind == "bent":
+        return fit(planted.distorted(40, source_crs=SOURCE, target_crs=TARGET), "spline").model
+    if kind == "local":
+        return fit(CommonPoints.horizontal(*planted.noisy_helmert(12, 0)), "helmert").model
+    if kind == "site":  # from a site grid around (1000, 2000)
+        source, target = planted.noisy_helmert(12, 0, size=1000.0)
+        source = source - planted.ORIGIN + [1000, 2000]
+        return fit(CommonPoints.horizontal(source, target, target_crs=TARGET), "helmert").model
+    if kind == "height":
+        return fit(planted.heights(40, crs=SOURCE), "spline").model
+    points = planted.spatial(40, source_crs=SOURCE, target_crs=TARGET)
+    return fit(points, {"spatial": "spline", "xyz": "bursa_wolf"}[kind]).model
+
+
+def saved(folder, kind="bent"):
+    path = folder / f"{kind}.json"
+    model(kind).save(path)
+    return str(path)
+
+
+def geometry(wkt, origin=(X, Y)):
+    """From WKT in metres around the control area's centre."""
+    from qgis.core import QgsGeometry
+
+    if wkt is None:
+        return QgsGeometry()
+    made = QgsGeometry.fromWkt(wkt)
+    assert not made.isNull(), wkt
+    made.translate(*origin)
+    return made
+
+
+def layer_of(*wkts, crs=SOURCE, fields="", rows=(), origin=(X, Y), name="input"):
+    from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsVectorLayer, QgsWkbTypes
+
+    geometries = [geometry(wkt, origin) for wkt in wkts]
+    kind = QgsWkbTypes.displayString(geometries[0].wkbType())
+    layer = QgsVectorLayer(f"{kind}?{fields}", name, "memory")
+    layer.setCrs(QgsCoordinateReferenceSystem(crs or ""))
+    features = [QgsFeature(layer.fields()) for _ in wkts]
+    for feature, made in zip(features, geometries):
+        feature.setGeometry(made)
+    for feature, row in zip(features, rows):
+        feature.setAttributes(list(row))
+    assert layer.dataProvider().addFeatures(features)[0]
+    return layer
+
+
+def written(layer, path, table=None):
+    from qgis.core import QgsCoordinateTransformContext, QgsVectorFileWriter
+
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName = QgsVectorFileWriter.driverForExtension(path.suffix)
+    options.layerName = table or path.stem
+    if path.exists():
+        options.actionOnExistingFile = options.actionOnExistingFile.CreateOrOverwriteLayer
+    context = QgsCoordinateTransformContext()
+    assert not QgsVectorFileWriter.writeAsVectorFormatV3(layer, str(path), context, options)[0]
+    return f"{path}|layername={table}" if table else str(path)
+
+
+def opened(output):
+    from qgis.core import QgsVectorLayer
+
+    layer = QgsVectorLayer(str(output)) if not isinstance(output, QgsVectorLayer) else output
+    assert layer.isValid(), output
+    return layer
+
+
+def vertices(output):
+    """x, y, z and m of every vertex, read by QGIS itself."""
+    features = opened(output).getFeatures()
+    rows = [(v.x(), v.y(), v.z(), v.m()) for f in features for v in f.geometry().vertices()]
+    return np.array(rows).reshape(-1, 4)
+
+
+def listener():
+    """A Processing feedback that keeps its messages in `said`."""
+    from qgis.core import QgsProcessingFeedback
+
+    class Listener(QgsProcessingFeedback):
+        said = ""
+
+        def pushInfo(self, text):  # noqa: N802
+            self.said += text + "\n"
+
+        pushWarning = pushInfo  # noqa: N815
+
+    return Listener()
+
+
+def contents(folder):
+    return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}

@@ -1,0 +1,265 @@
+"""Where transformed features go. Nothing that exists is touched until all of them are written."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal, ogr
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransformContext,
+    QgsDataSourceUri,
+    QgsFeature,
+    QgsField,
+    QgsFields,
+    QgsMemoryProviderUtils,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+
+from ...core.errors import OutputError
+from ...core.numerics import Array
+from ...core.systems import System
+from ..translation import tr
+from . import geopackages
+from .crs import wkt_of
+from .fields import make_field
+from .gdal_errors import gdal_errors
+from .output_files import output_file
+from .vector_sources import VectorSource
+
+# Before GDAL 3.9, a GeoPackage layer with no CRS is marked as being in degrees.
+_UNDEFINED_CARTESIAN = 'LOCAL_CS["Undefined Cartesian SRS",UNIT["metre",1]]'
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A file, a table in a GeoPackage, or with no path a scratch layer."""
+
+    path: Path | None = None
+    table: str = ""
+
+    @classmethod
+    def of(cls, text: str) -> Destination:
+        """From a destination as Processing writes it."""
+        if not text or text.startswith("memory:"):
+            return cls()
+        if text.startswith("ogr:"):
+            uri = QgsDataSourceUri(text[4:])
+            return cls(Path(uri.database() or text[4:]), uri.table())
+        provider, colon, _ = text.partition(":")
+        if colon and len(provider) > 1 and provider.isalnum():
+            raise OutputError(
+                tr("DatumFit writes files and scratch layers. Save a GeoPackage and import that.")
+            )
+        file, _, table = text.partition("|layername=")
+        return cls(Path(file if Path(file).suffix else f"{file}.gpkg"), table)
+
+
+def free_name(wanted: str, taken: Sequence[str]) -> str:
+    """Most formats ignore case."""
+    used, name, number = {each.lower() for each in taken}, wanted, 1
+    while name.lower() in used:
+        number += 1
+        name = f"{wanted}_{number}"
+    return name
+
+
+class VectorOutput:
+    """`add` is called within `opened`. Afterwards there is a scratch `layer` or a file's `uri`."""
+
+    def __init__(
+        self,
+        destination: Destination,
+        source: VectorSource,
+        added: Sequence[QgsField],
+        crs: QgsCoordinateReferenceSystem,
+    ) -> None:
+        self.layer: QgsVectorLayer | None = None
+        self.uri = ""
+        self.notes: list[str] = []
+        self._destination, self._source, self._crs = destination, source, crs
+        self._driver = "" if destination.path is None else _driver_for(destination.path)
+        self._fields = self._unique_fields([*source.fields, *added])
+        self._key = self._key_field()
+        self._written, self._highest_id, self._without_geometry = 0, 0, array("q")
+
+    @contextmanager
+    def opened(self, inputs: Sequence[str]) -> Iterator[None]:
+        """`inputs` are further files that must not be overwritten."""
+        path, source = self._destination.path, self._source
+        if path is None:
+            self.layer = QgsMemoryProviderUtils.createMemoryLayer(
+                source.name, self._fields, source.wkb_type, self._crs
+            )
+            self.layer.setCrs(self._crs)
+            self._sink = self.layer.dataProvider()
+            yield
+            return
+        table = self._destination.table or path.stem
+        shared = self._driver in geopackages.DRIVERS and geopackages.must_keep(path, table)
+        inputs = [source.uri, *inputs]
+        drafting = (
+            geopackages.output_table(path, table, inputs) if shared else output_file(path, inputs)
+        )
+        with drafting as draft, gdal_errors(tr("Can't write {}").format(path)) as self._check:
+            self._sink = self._writer(draft, table)
+            try:
+                if self._sink.hasError():
+                    raise self._failure(self._sink.errorMessage())
+                yield
+            finally:
+                del self._sink  # closes the file
+            self._check()
+            self._finish(draft, table)
+        self.uri = f"{path}|layername={table}" if shared or self._destination.table else str(path)
+
+    def add(self, features: list[QgsFeature], columns: list[list[object]], empty: Array) -> None:
+        """`columns` are the added fields' values; `empty` marks the features with no vertex."""
+        if self._key:
+            ids = self._ids(features)
+            self._without_geometry.extend(
+                ids[index] for index in np.flatnonzero(empty) if not features[index].hasGeometry()
+            )
+            if self._key != self._source.key:
+                columns = [*columns, list(ids)]
+        first = len(self._source.fields)
+        if columns:
+            for feature in features:
+                feature.resizeAttributes(first + len(columns))
+        for index, values in enumerate(columns, first):
+            for feature, value in zip(features, values):
+                if value is not None:
+                    feature.setAttribute(index, value)
+        before = self._written
+        self._written += len(features)
+        if self.layer is not None:
+            # A scratch layer skips, without a word, a geometry of another type than its own.
+            self._sink.addFeatures(features)
+            if self._sink.featureCount() != self._written:
+                raise self._failure(
+                    self._sink.lastError() or tr("its geometry types are mixed. Use a GeoPackage")
+                )
+        elif not self._sink.addFeatures(features):
+            self._check()
+            raise self._failure(
+                self._sink.errorMessage() or tr("after {:,} features").format(before)
+            )
+
+    def _ids(self, features: list[QgsFeature]) -> list[int]:
+        ids = [feature.id() for feature in features]
+        self._highest_id = max(self._highest_id, *ids)
+        for index in np.flatnonzero(np.array(ids) < 0):  # not saved yet
+            ids[index] = self._highest_id = self._highest_id + 1
+            if self._key == self._source.key:
+                features[index].setAttribute(self._fields.indexOf(self._key), ids[index])
+        return ids
+
+    def _unique_fields(self, wanted: list[QgsField]) -> QgsFields:
+        fields, names = QgsFields(), [field.name() for field in wanted]
+        taken = ["WKT"] if self._driver == "CSV" else []
+        for field in map(QgsField, wanted):
+            name = field.name()
+            if free_name(name, taken) != name:
+                field.setName(free_name(name, [*taken, *names]))
+                text = tr("The name '{}' is taken, so that field is written as '{}'.")
+                self.notes.append(text.format(name, field.name()))
+            taken.append(field.name())
+            fields.append(field)
+        return fields
+
+    def _key_field(self) -> str:
+        """The field that carries the feature ids, in a format that can hold them."""
+        if self._driver not in (*geopackages.DRIVERS, "GeoJSON"):
+            return ""
+        if self._source.key and self._driver != "GeoJSON":
+            return self._source.key
+        name = "fid" if self._driver != "GeoJSON" else "datumfit_id"  # written as the id alone
+        field = make_field(free_name(name, self._fields.names()), int)
+        field.setType(type(field.type()).LongLong)
+        self._fields.append(field)
+        return field.name()
+
+    def _writer(self, draft: Path, table: str) -> QgsVectorFileWriter:
+        options, crs = QgsVectorFileWriter.SaveVectorOptions(), self._crs
+        options.driverName, options.layerName, options.fileEncoding = self._driver, table, "UTF-8"
+        if self._driver in geopackages.DRIVERS:
+            geometry = free_name("geom", self._fields.names())
+            options.layerOptions = geopackages.layer_options(self._key, geometry)
+        elif self._driver == "GeoJSON":
+            options.layerOptions = [f"ID_FIELD={self._key}"]
+        elif self._driver == "CSV":
+            options.layerOptions = ["GEOMETRY=AS_WKT", "CREATE_CSVT=YES"]
+        if self._driver == "GPKG" and not crs.isValid() and int(gdal.VersionInfo()) < 3090000:
+            crs = QgsCoordinateReferenceSystem.fromWkt(_UNDEFINED_CARTESIAN)
+        context = QgsCoordinateTransformContext()
+        kind = self._source.wkb_type
+        return QgsVectorFileWriter.create(str(draft), self._fields, kind, crs, context, options)
+
+    def _finish(self, draft: Path, table: str) -> None:
+        """Reads the draft back, since a format drops what it can't hold without failing."""
+        if self._driver in geopackages.DRIVERS and self._without_geometry:
+            geopackages.clear_geometries(draft, self._without_geometry)
+        if not self._written and self._driver not in geopackages.DRIVERS:
+            return
+        dataset = gdal.OpenEx(str(draft), gdal.OF_VECTOR)
+        layers = [dataset.GetLayer(i) for i in range(dataset.GetLayerCount() if dataset else 0)]
+        if (count := sum(layer.GetFeatureCount() for layer in layers)) != self._written:
+            raise self._failure(tr("it holds {:,} of {:,} features").format(count, self._written))
+        if not layers[0].GetLayerDefn().GetGeomFieldCount():
+            raise self._failure(tr("this format holds no geometry. Use a GeoPackage"))
+        reference = layers[0].GetSpatialRef()
+        self._check_crs(reference.ExportToWkt(["FORMAT=WKT2_2018"]) if reference else "")
+        self._note_losses(layers[0])
+
+    def _check_crs(self, written: str) -> None:
+        found, wanted = wkt_of(QgsCoordinateReferenceSystem.fromWkt(written)), wkt_of(self._crs)
+        if self._driver in geopackages.DRIVERS:
+            return
+        if found is None and wanted is not None:
+            self.notes.append(tr("This format does not record the CRS."))
+        elif found and System.of(found).kind == "geographic":
+            # GeoJSON, KML and GPX fall back on WGS 84: by a wrong label, or by PROJ's datum shift.
+            system = System.of(wanted)
+            if system.kind != "geographic" or not _alike(system, System.of(found)):
+                raise self._failure(
+                    tr("this format can't hold {}, and would claim {}. Use a GeoPackage").format(
+                        system.label, System.of(found).name
+                    )
+                )
+
+    def _note_losses(self, layer: ogr.Layer) -> None:
+        if QgsWkbTypes.isCurvedType(self._source.wkb_type) and not layer.TestCapability(
+            "CurveGeometries"
+        ):
+            self.notes.append(tr("This format has no arcs: they became straight pieces."))
+        if QgsWkbTypes.hasM(self._source.wkb_type) and not layer.TestCapability(
+            "MeasuredGeometries"
+        ):
+            self.notes.append(tr("This format has no M values: they were left out."))
+        if self._driver == "ESRI Shapefile":
+            for old, new in zip(self._fields.names(), (field.name for field in layer.schema)):
+                if old != new:
+                    self.notes.append(tr("The field '{}' is shortened to '{}'.").format(old, new))
+
+    def _failure(self, cause: str) -> OutputError:
+        where = self._destination.path or tr("the scratch layer")
+        return OutputError(tr("Can't write {}: {}.").format(where, cause.rstrip(".")))
+
+
+def _alike(wanted: System, found: System) -> bool:
+    return found.code not in ("EPSG:4326", "EPSG:4979") or wanted.shares_datum_with(found)
+
+
+def _driver_for(path: Path) -> str:
+    suffix = path.suffix.lower()
+    driver = "GeoJSON" if suffix == ".json" else QgsVectorFileWriter.driverForExtension(suffix)
+    if not driver:
+        raise OutputError(tr("No vector format ends in '{}'. Use .gpkg.").format(path.suffix))
+    return driver
