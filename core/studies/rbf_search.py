@@ -40,7 +40,9 @@ def run(experiment: Experiment, settings: Settings, progress: Progress) -> Study
         "lowest of many and so flatters it. The accuracy table repeats the search in every fold."
     )
     tables = (accuracy_table(trials), _search_table(network, note))
-    return StudyResult(STUDIES["rbf_search"].label, finding, tables, (_heat_map(network),))
+    at_limit = neurons == settings["most_neurons"]
+    notes = ("The best pair has the most neurons tried, so more may do better.",) * at_limit
+    return StudyResult(STUDIES["rbf_search"].label, finding, tables, (_heat_map(network),), notes)
 
 
 def _round_step(positions: Array) -> float:
@@ -60,10 +62,12 @@ def _search_table(network: Trial, note: str) -> Table:
 def _heat_map(network: Trial) -> HeatMap:
     spreads, neurons, errors = (network.traces[key] for key in ("spreads", "neurons", "errors"))
     row, column = divmod(int(errors.argmin()), len(neurons))
+    unit, metres_per_unit = ("km", 1000) if spreads[-1] >= 100_000 else ("m", 1)
+    spreads = spreads / metres_per_unit
     ceiling = min(float(errors.max()), _COLOUR_RANGE * float(errors.min()))
     return HeatMap(
         "Cross-validated error over spread and neurons",
-        "Spread (m)",
+        f"Spread ({unit})",
         "Neurons",
         f"RMSE (m), shown up to {ceiling:.3g}",
         spreads,
