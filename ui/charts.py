@@ -124,6 +124,13 @@ def _finite(values: Any) -> Any:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def _shortened(names: tuple[str, ...], width: float) -> tuple[str, ...]:
+    """Without what is in brackets, where they would squeeze the plot and still differ."""
+    short = tuple(name.partition(" (")[0] for name in names)
+    roomy = all(_LETTER_WIDTH * len(name) < 0.4 * width for name in names)
+    return names if roomy or len(set(short)) < len(names) else short
+
+
 def _bars(axes: Any, chart: BarChart, theme: _Theme) -> None:
     rows, thickness = np.arange(len(chart.categories)), 0.8 / max(1, len(chart.series))
     colours = itertools.cycle(theme.colours)
@@ -131,7 +138,7 @@ def _bars(axes: Any, chart: BarChart, theme: _Theme) -> None:
         at = rows - 0.4 + (index + 0.5) * thickness
         axes.barh(at, _finite(values), thickness, label=_plain(label), color=next(colours))
     axes.set_yticks(rows)
-    axes.set_yticklabels([_plain(textwrap.fill(name, 24)) for name in chart.categories])
+    axes.set_yticklabels(list(map(_plain, _shortened(chart.categories, axes.figure.bbox.width))))
     axes.set_ylim(max(1, len(rows)) - 0.4, -0.6)
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="x", color=theme.grid)
@@ -174,9 +181,11 @@ def _histogram(axes: Any, chart: Histogram, theme: _Theme) -> None:
     sets = {label: values[np.isfinite(values)] for label, values in chart.series.items()}
     together = np.concatenate([np.empty(0), *sets.values()])
     edges = np.histogram_bin_edges(together, int(np.clip(2 * len(together) ** (1 / 3), 5, 40)))
-    for (label, values), colour in zip(sets.items(), itertools.cycle(theme.colours)):
-        look = {"color": colour, "edgecolor": theme.paper, "zorder": 2 + 1 / (1 + len(values))}
-        axes.hist(values, edges, label=_plain(label), alpha=0.8, linewidth=0.5, **look)
+    step = 0.9 * (edges[1] - edges[0]) / max(1, len(sets))
+    colours = itertools.cycle(theme.colours)
+    for index, (label, values) in enumerate(sets.items()):
+        at, counts = edges[:-1] + index * step, np.histogram(values, edges)[0]
+        axes.bar(at, counts, step, align="edge", label=_plain(label), color=next(colours))
     axes.locator_params(axis="x", nbins=6)
     axes.locator_params(axis="y", nbins=6, integer=True)
     axes.grid(axis="y", color=theme.grid)

@@ -1,0 +1,116 @@
+"""The top of the panel: the method, the error to expect, and all that the user must know."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import (
+    QDoubleSpinBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from ...core.problem import SPACE_NAMES
+from ...core.results import Fit, PartFit
+from ...core.verdict import blunder_text, choice_text, error_text, verdict
+from ..dialog.widgets import MessageStrip
+from ..translation import tr
+from .controls import plain_label
+
+
+class Answer(QScrollArea):
+    tolerance_changed = pyqtSignal(float)  # metres, by the user
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._fit: Fit | None = None
+        self.parts = [(plain_label(), plain_label()) for _ in range(2)]  # the error, the method
+        self.counts, self.verdict, self.warnings = plain_label(), MessageStrip(), MessageStrip()
+        self.warnings.setMinimumWidth(1)
+        self.tolerance_box = QDoubleSpinBox(
+            decimals=1, maximum=1e6, singleStep=5, keyboardTracking=False
+        )
+        self.tolerance_box.setSuffix(" mm")
+        self.tolerance_box.setSpecialValueText(tr("none"))
+        self.tolerance_box.setToolTip(
+            tr("To pass, 95% of the cross-validated and of the check errors must be within it")
+        )
+        self.tolerance_box.valueChanged.connect(self._tolerance_typed)
+        row = QHBoxLayout()
+        row.addWidget(self.counts, 1)
+        row.addWidget(QLabel(tr("Tolerance")))
+        row.addWidget(self.tolerance_box)
+        self.setWidget(QWidget())
+        layout = QVBoxLayout(self.widget())
+        layout.setContentsMargins(2, 0, 2, 0)
+        layout.setSpacing(3)
+        for error, method in self.parts:
+            error.setStyleSheet("font-weight: bold")
+            layout.addWidget(error)
+            layout.addWidget(method)
+        layout.addLayout(row)
+        layout.addWidget(self.verdict)
+        layout.addWidget(self.warnings)
+        layout.addStretch()
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    @property
+    def tolerance(self) -> float | None:
+        return self.tolerance_box.value() / 1000 or None
+
+    @property
+    def wanted_height(self) -> int:
+        """What shows all of it without scrolling."""
+        return self.widget().layout().totalHeightForWidth(self.width())
+
+    def set_tolerance(self, metres: float) -> None:
+        self.tolerance_box.blockSignals(True)
+        self.tolerance_box.setValue(metres * 1000)
+        self.tolerance_box.blockSignals(False)
+        self._judge()
+
+    def show_fit(self, result: Fit | None) -> None:
+        self._fit, parts = result, result.parts if result else ()
+        for index, (error, method) in enumerate(self.parts):
+            error.setVisible(index < len(parts))
+            method.setVisible(index < len(parts))
+        for part, (error, method) in zip(parts, self.parts):
+            error.setText(self._named(part, error_text(part)))
+            method.setText(choice_text(part))
+        if result is None:
+            return
+        self.counts.setText(_counts(result.parts[0]))
+        blunders = [self._named(part, blunder_text(part)) for part in parts if part.suspects]
+        if doubts := [*blunders, *result.warnings]:
+            self.warnings.warning("\n".join(doubts))
+        else:
+            self.warnings.clear()
+        self._judge()
+
+    def _judge(self) -> None:
+        if self._fit is None or self.tolerance is None:
+            self.verdict.clear()
+            return
+        verdicts = [(part, verdict(part, self.tolerance)) for part in self._fit.parts]
+        passed = all(each.passed for _, each in verdicts)
+        text = "\n".join(self._named(part, each.text) for part, each in verdicts)
+        (self.verdict.success if passed else self.verdict.error)(text)
+
+    def _named(self, part: PartFit, text: str) -> str:
+        if self._fit is None or len(self._fit.parts) == 1:
+            return text
+        return f"{SPACE_NAMES[part.space].capitalize()}. {text}"
+
+    def _tolerance_typed(self, millimetres: float) -> None:
+        self._judge()
+        self.tolerance_changed.emit(millimetres / 1000)
+
+
+def _counts(part: PartFit) -> str:
+    used = part.roles.count("fit") + part.roles.count("held")
+    return tr("{:,} of {:,} points fitted").format(used, len(part.roles))
