@@ -89,10 +89,11 @@ class ResidualMap:
         """Metres on the ground that no arrow exceeds, at any exaggeration."""
         return self.fit.model.parts[0].area.length / 3
 
-    def exaggeration(self, spacing: float = 0.0) -> float:
-        """Makes a large ordinary arrow as long as the points, or those that are drawn, lie apart."""
+    def exaggeration(self, count: int | None = None) -> float:
+        """Makes a large ordinary arrow as long as the points, or `count` of them, lie apart."""
         area = self.fit.model.parts[0].area
-        wanted = np.clip(max(area.spacing, spacing), area.length / 100, area.length / 12)
+        even = area.length / np.sqrt(count or len(self.sizes))
+        wanted = min(max(area.spacing, even), area.length / 12)
         wanted *= 1 if self.has_arrows else 0.6  # bars all lie one way, and would run together
         return round_number(wanted / (2 * self.step), _FINER)
 

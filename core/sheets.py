@@ -66,7 +66,7 @@ class Sheet:
             return self.conversion.forward(coordinates[:, : self.coordinates.shape[1]])
 
     def slopes(self, metres: Array) -> Array:
-        """(n, 2, 2): the step on the sheet for a metre along each of the residuals' first two axes."""
+        """(n, 2, 2): the sheet's step for a metre along each of the residuals' first two axes."""
         directions = np.eye(metres.shape[1])[None]
         if self.model.part("xyz") and self.system.is_known:
             directions = east_north_up(metres)

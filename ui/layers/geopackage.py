@@ -19,7 +19,7 @@ from qgis.core import (
 from ...core.errors import OutputError
 from ...core.numerics import Array
 from ..translation import tr
-from .residuals import PointTable
+from .residuals import PointColumns
 
 # A GeoPackage point: its header with no envelope, then little-endian WKB.
 _POINT = np.dtype(
@@ -47,7 +47,7 @@ def write_features(
         raise OutputError(tr("Can't write the result layers: {}").format(problem))
 
 
-def write_points(path: str, table: PointTable, crs: QgsCoordinateReferenceSystem) -> None:
+def write_points(path: str, table: PointColumns, crs: QgsCoordinateReferenceSystem) -> None:
     """GDAL makes the table and SQLite fills it: feature by feature would freeze the window."""
     write_features(path, table.fields(), QgsWkbTypes.Type.Point, crs, [])
     placed = table.positions[np.isfinite(table.positions).all(axis=1)]

@@ -27,7 +27,7 @@ RESIDUAL_GEOMETRY = QgsWkbTypes.Type.Point
 
 
 @dataclass(frozen=True, eq=False)
-class PointTable:
+class PointColumns:
     """Columns of text, or of numbers in which NaN is empty. A NaN position has no geometry."""
 
     positions: Array
@@ -55,8 +55,8 @@ class PointTable:
                 feature.setGeometry(QgsGeometry(QgsPoint(*position)))
             yield feature
 
-    def subset(self, rows: Array) -> PointTable:
-        return PointTable(
+    def subset(self, rows: Array) -> PointColumns:
+        return PointColumns(
             self.positions[rows],
             {name: [texts[row] for row in rows] for name, texts in self.texts.items()},
             {name: numbers[rows] for name, numbers in self.numbers.items()},
@@ -83,7 +83,7 @@ def sheet_crs(sheet: Sheet) -> QgsCoordinateReferenceSystem:
     return QgsCoordinateReferenceSystem.fromProj(f"+proj=longlat {shape} +no_defs")
 
 
-def residual_points(drawn: ResidualMap) -> PointTable:
+def residual_points(drawn: ResidualMap) -> PointColumns:
     """Names have at most 10 letters, so that a Shapefile keeps them."""
     fit, main = drawn.fit, drawn.main
     numbers: dict[str, Array] = {}
@@ -96,13 +96,13 @@ def residual_points(drawn: ResidualMap) -> PointTable:
     numbers["arrow_m"] = drawn.sizes
     for prefix, residuals in (("arrow", shown_residuals(main)), ("fit", main.residuals)):
         numbers[f"{prefix}_x"], numbers[f"{prefix}_y"] = drawn.on_sheet(residuals).T
-    return PointTable(drawn.positions, _names_and_roles(fit), numbers)
+    return PointColumns(drawn.positions, _names_and_roles(fit), numbers)
 
 
-def transformed_points(fit: Fit) -> PointTable:
+def transformed_points(fit: Fit) -> PointColumns:
     moved = fit.model.transform(fit.points.source, strict=False)
     positions = Sheet.of_target(fit.model).of_coordinates(moved)
-    return PointTable(positions, _names_and_roles(fit), dict(zip("xyz", moved.T)))
+    return PointColumns(positions, _names_and_roles(fit), dict(zip("xyz", moved.T)))
 
 
 def _names_and_roles(fit: Fit) -> dict[str, Sequence[str]]:

@@ -31,12 +31,13 @@ from .symbols import ALARM, GREY, INK
 Rule = QgsRuleBasedRenderer.Rule
 
 MOST_LABELS = 60
-_CROWD = 1500  # points, from which symbols are drawn smaller
+CROWD = 1500  # points, from which symbols are drawn smaller
 _KEY = "datumfit:"
 _STYLED_AS = "datumfit/styled_as"
 _ARROW_STEPS = (1, 2, 3, 4)
 _HEIGHT_STEPS = (-3, -2, -1, 1, 2, 3)
 _LONGEST = "min(@datumfit_cut, @datumfit_reach / @datumfit_exaggeration)"
+_LEGIBLE = "coalesce(@map_scale, 0) < @datumfit_legible * @datumfit_exaggeration"
 _IN_USE = "IN ('fit', 'held', 'check')"
 
 
@@ -45,12 +46,16 @@ def style_residuals(layer: QgsVectorLayer, fit: Fit, exaggeration: float | None 
     style_map(layer, ResidualMap.of(fit), exaggeration)
 
 
-def style_map(layer: QgsVectorLayer, drawn: ResidualMap, exaggeration: float | None) -> None:
+def style_map(layer: QgsVectorLayer, drawn: ResidualMap, exaggeration: float | None, count: int | None = None) -> None:
+    """`count` is the number of features, where the layer holds only some of the points."""
     anchor, start, per_metre = drawn.reference()
+    crowded = (count or len(drawn.sizes)) > CROWD
     variables = {
-        "automatic": drawn.exaggeration(),
+        "automatic": drawn.exaggeration(count),
         "cut": CUT_STEPS * drawn.step,
         "reach": drawn.reach,
+        # In a crowd, arrows wait until a reference arrow is 2 mm long; colours tell the rest.
+        "legible": 2 * drawn.step / 0.002 if crowded else 1e30,
         "reference": 2 * drawn.step * per_metre,
         "reference_text": size_text(2 * drawn.step),
         "reference_x": float(start[0]),
@@ -58,7 +63,7 @@ def style_map(layer: QgsVectorLayer, drawn: ResidualMap, exaggeration: float | N
     }
     for name, value in variables.items():
         QgsExpressionContextUtils.setLayerVariable(layer, f"datumfit_{name}", value)
-    root, crowded = Rule(None), len(drawn.sizes) > _CROWD
+    root = Rule(None)
     for rule in _groups(drawn, drawn.fit.points.ids[anchor], 0.55 if crowded else 1.0):
         root.appendChild(rule)
     # Edits are kept for as long as the map is of the same kind.
@@ -160,7 +165,7 @@ def _groups(drawn: ResidualMap, anchor: str, size: float) -> Iterator[Rule]:
     yield _made(
         "cut",
         tr("Dashed: too long, cut short"),
-        f'"arrow_m" > {_LONGEST} AND "role" <> \'blunder\'',
+        f'{_LEGIBLE} AND "arrow_m" > {_LONGEST} AND "role" {_IN_USE}',
         _drawing(_shaft("arrow", "arrow_m"), symbols.broken_arrow(INK), "line", INK),
     )
     at_the_fit = _drawing(_shaft("fit", "length"), symbols.arrow(GREY, 0.25), "line", GREY)
@@ -185,7 +190,8 @@ def _whole_shaft() -> str:
     """Nothing where the arrow would be cut short: that one is dashed."""
     factor = "@datumfit_exaggeration"
     moved = f'translate($geometry, "arrow_x" * {factor}, "arrow_y" * {factor})'
-    return f'if("arrow_m" <= {_LONGEST}, make_line($geometry, {moved}), NULL)'
+    whole = f'{_LEGIBLE} AND "arrow_m" <= {_LONGEST}'
+    return f"CASE WHEN {whole} THEN make_line($geometry, {moved}) END"
 
 
 def _drawing(geometry: str, drawn: QgsSymbol, shape: str, colour: str) -> QgsMarkerSymbol:
@@ -289,6 +295,6 @@ def _labelling(drawn: ResidualMap) -> QgsRuleBasedLabeling:
         rule = QgsRuleBasedLabeling.Rule(settings, 0, 0, condition, title)
         if shown > MOST_LABELS:
             across = 3 * drawn.reach * math.sqrt(MOST_LABELS / shown)
-            rule.setMinimumScale(across / 0.3)  # the scale at which that fills 30 cm
+            rule.setMinimumScale(round(across / 0.3))  # fills 30 cm; a project keeps no fraction
         root.appendChild(rule)
     return QgsRuleBasedLabeling(root)
