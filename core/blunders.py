@@ -38,6 +38,8 @@ _GROSS_METRES, _GROSS_TEST = 100.0, 500.0
 # An old triangulation errs by this share of a distance, which a sparse network may not reveal.
 _LIKELY_DISTORTION = 15e-6
 _SPARSE, _BEYOND_DISTORTION = 26, 30.0  # points; standard deviations
+# Two blunders side by side may be alike. So many such suspects show steps in the datum itself.
+_MANY_SECONDED = 20
 _MOST_SUBSETS = 60
 _MOST_ROUNDS = 8
 
@@ -59,6 +61,8 @@ def find_suspects(problem: Problem, drop: bool, progress: Progress = SILENT) -> 
     if len(problem.rows) < 3:
         return tuple(suspects)
     verdicts, limit, wrong = _Search(problem).run(progress)
+    if (wrong & verdicts.seconded).sum() >= _MANY_SECONDED:
+        wrong = wrong & ~verdicts.seconded
     gaps = cKDTree(problem.flat[~wrong, :2]).query(problem.flat[wrong, :2])[0]
     for index, gap in zip(np.flatnonzero(wrong), gaps):
         size, test = float(verdicts.sizes[index]), float(verdicts.tests[index])
@@ -160,7 +164,8 @@ class _Search:
             self.observations.root_weights**-2.0 + leverage
         )
         sizes = lengths(residuals)
-        return Verdicts(sizes, sizes / deviations, solution.degrees_of_freedom, wanted)
+        alone = np.zeros(self.count, bool)
+        return Verdicts(sizes, sizes / deviations, solution.degrees_of_freedom, wanted, alone)
 
     def _limit(self, degrees_of_freedom: float) -> float:
         if not degrees_of_freedom:

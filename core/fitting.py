@@ -131,7 +131,10 @@ def _solved(problem: Problem, method: str, settings: Settings, progress: Progres
     choice = choose(problem, field.estimates)
     estimate = replace(field.estimates[choice.method], cross_validated=choice.cross_validated)
     ranking = rank(problem, field.estimates, field.left_out)
-    figures = assess(problem, estimate, suspects, ranking, choice.reason)
+    reason, first = choice.reason, METHODS[ranking[0].method]
+    if METHODS[choice.method].is_correction and first.id != choice.method:
+        reason += f", and {first.label} is not clearly better"
+    figures = assess(problem, estimate, suspects, ranking, reason)
     return _Solved(problem, estimate, figures, field.estimates)
 
 

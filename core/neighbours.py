@@ -28,12 +28,13 @@ class Verdicts:
     tests: Array  # the same in standard deviations
     degrees_of_freedom: float
     worst_nearby: Array  # a mask of the points that no neighbour outdoes
+    seconded: Array  # a mask of the points whose miss another one nearby shares
 
 
 class NeighbourTest:
     def __init__(self, positions: Array, sigma: Array | None, least_sigma: float) -> None:
-        distances, nearest = cKDTree(positions).query(positions, 5)
-        self.positions = positions / (np.median(distances[:, -1]) / 2 or 1.0)
+        distances, nearest = cKDTree(positions).query(positions, 9)
+        self.positions = positions / (np.median(distances[:, 4]) / 2 or 1.0)
         self.nearest = nearest[:, 1:]
         self.unit_sigma = 1.0 if sigma is None else float(np.median(sigma))
         self.noise = (
@@ -63,10 +64,11 @@ class NeighbourTest:
         tests = sizes / np.maximum(scales * deviations, self.least_sigma)
         # Distortion is shared by the points around; a blunder is not.
         agreeing = np.linalg.norm(residuals[self.nearest] - residuals[:, None], axis=2)
-        tests[(agreeing < sizes[:, None] / 3).sum(axis=1) >= 3] = 0
+        tests[(agreeing[:, :4] < sizes[:, None] / 3).sum(axis=1) >= 3] = 0
+        seconded = (agreeing < sizes[:, None] / 2).any(axis=1)
         worst = ratios >= ratios[neighbours[:, :6]].max(axis=1)
         # A median is about half as efficient as a mean square.
-        return Verdicts(sizes, tests, axes * (trusted.sum() - 3) / 2, worst)
+        return Verdicts(sizes, tests, axes * (trusted.sum() - 3) / 2, worst, seconded)
 
     def _trusted_neighbours(self, trusted: Array) -> Array:
         rows = np.flatnonzero(trusted)
