@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyproj
+from pyproj.crs.coordinate_operation import TransverseMercatorConversion
 from pyproj.exceptions import CRSError, ProjError
 
 from .errors import InputError
@@ -150,6 +151,53 @@ def same_datum(first_wkt: str, second_wkt: str) -> bool:
     ]
     unnamed = any(word in name for name in names for word in ("unknown", "not specified"))
     return not unnamed and (names[0] == names[1] or first.datum == second.datum)
+
+
+@on_proj_thread
+def run_between(source: str, target: str, coordinates: Array) -> Array:
+    """As `run`, in x, y order, by the operation that PROJ itself finds between two CRSs."""
+    try:
+        transformer = pyproj.Transformer.from_crs(source, target, always_xy=True)
+        return np.column_stack(transformer.transform(*coordinates.T))
+    except (CRSError, ProjError) as error:
+        problem = str(error)[-300:]
+    raise InputError(f"PROJ refused the CRS: {problem}")
+
+
+@on_proj_thread
+def is_north_first(wkt: str) -> bool:
+    """Whether the CRS's own axis order is the reverse of x, y."""
+    crs = _horizontal(pyproj.CRS.from_wkt(wkt))
+    if crs.ellipsoid is None or crs.to_json_dict()["type"] == "DerivedProjectedCRS":
+        return [axis.direction for axis in crs.axis_info[:2]] == ["north", "east"]
+    degrees = f"+proj=longlat +a={crs.ellipsoid.semi_major_metre!r} +rf=298"
+    orders = (pyproj.Transformer.from_crs(degrees, crs, always_xy=xy) for xy in (True, False))
+    return len({transformer.definition for transformer in orders}) == 2
+
+
+@on_proj_thread
+def horizontal_wkt(wkt: str, geodetic: bool = False) -> str:
+    """Without heights or a bound shift; if `geodetic`, without the map projection too."""
+    crs = _horizontal(pyproj.CRS.from_wkt(wkt))
+    return (crs.geodetic_crs if geodetic and crs.geodetic_crs else crs).to_wkt()
+
+
+@on_proj_thread
+def mercator_on(wkt: str, longitude: float, latitude: float) -> str:
+    """A transverse Mercator on this CRS's datum, centred on these Greenwich degrees."""
+    crs = _horizontal(pyproj.CRS.from_wkt(wkt))
+    meridian = crs.prime_meridian
+    start = np.degrees(meridian.longitude * meridian.unit_conversion_factor) if meridian else 0.0
+    base = (crs.geodetic_crs or crs).to_json_dict()
+    if crs.is_geocentric:
+        axes = pyproj.CRS("+proj=longlat").to_json_dict()["coordinate_system"]
+        base.update(type="GeographicCRS", coordinate_system=axes)
+        base.pop("id", None)
+    return pyproj.crs.ProjectedCRS(
+        TransverseMercatorConversion(latitude, float(longitude - start)),
+        f"{crs.name} / transverse Mercator",
+        geodetic_crs=pyproj.CRS.from_json_dict(base),
+    ).to_wkt()
 
 
 def pipeline_of(steps: Sequence[str]) -> str:

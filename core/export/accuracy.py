@@ -43,7 +43,9 @@ class Goal:
         if tolerance is None and all(part.correction is None for part in model.parts):
             return cls(DEFAULT_TOLERANCE, _BASELINE_AIM, _BASELINE_AIM)
         tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
-        if not (isinstance(tolerance, numbers.Real) and LEAST_TOLERANCE <= tolerance <= MOST_TOLERANCE):
+        if not (
+            isinstance(tolerance, numbers.Real) and LEAST_TOLERANCE <= tolerance <= MOST_TOLERANCE
+        ):
             raise SettingError(
                 f"The tolerance is in metres, from {LEAST_TOLERANCE:.5f} to {MOST_TOLERANCE:g}, "
                 f"not {tolerance!r}."
@@ -91,7 +93,12 @@ class Accuracy:
         figures = (self.area, self.near_points, self.inverse, self.outside)
         return Table(
             "Difference from the model, read back through PROJ",
-            (Column("Where"), Column("Places", "", 0), Column("RMS", "mm", 3), Column("Worst", "mm", 3)),
+            (
+                Column("Where"),
+                Column("Places", "", 0),
+                Column("RMS", "mm", 3),
+                Column("Worst", "mm", 3),
+            ),
             [(f.label, f.count, 1000 * f.rms, 1000 * f.worst) for f in figures if f],
         )
 
@@ -175,4 +182,6 @@ def measure(model: Model, run: Runner, width: int = 3) -> Accuracy:
         )
     outside = differences(*fading)
     outside = outside[np.isfinite(outside)]
-    return Accuracy(*figures, Figure.of("Outside the control area", outside) if len(outside) else None)
+    return Accuracy(
+        *figures, Figure.of("Outside the control area", outside) if len(outside) else None
+    )

@@ -42,9 +42,7 @@ def by_trends(model: Model, goal: Goal, progress: Progress, endless: bool = Fals
             field = Field((part,), after=polynomial_steps(part, trend))
             body += triangulated(field, goal.for_a_baseline(), about, stage)
         else:
-            flat = _flattening(part)
-            field = Field((part,), flat, (*inverted(flat), *trend_steps(part)))
-            body += triangulated(field, goal, about, stage, endless=True)
+            body += triangulated(_residual(part), goal, about, stage, endless=True)
     return body
 
 
@@ -56,12 +54,11 @@ def by_triangles(model: Model, goal: Goal, progress: Progress) -> Operation:
         for key, system in (("input", model.source_system), ("output", model.target_system)):
             about.update({f"{key}_crs": system.code} if system.code else {})
         return triangulated(field, goal, about, progress, whole_fade=not field.turn)
-    flat = _flattening(model.parts[0])
-    field = Field(model.parts, flat, inverted(flat))
-    note = (
-        f"The triangles work in {model.frame.name}{', after the geoid' if model.geoid else ''}: "
-        "use the file through its pipeline, never alone."
-    )
+    solid = model.part("xyz")
+    # In XYZ the trend depends on the height, which triangles can't: it stays a step of its own.
+    field = _residual(solid) if solid else Field(model.parts)
+    rest = " and without the trend" if solid else " and without the geoid" if model.geoid else ""
+    note = f"The triangles are in {model.frame.name}{rest}: use them through their pipeline alone."
     triangles = triangulated(field, goal, _about(model, note), progress, whole_fade=True)
     return _geoid(model) + replace(triangles, notes=(note,))
 
@@ -85,7 +82,9 @@ def by_grids(model: Model, suffix: str, goal: Goal, progress: Progress) -> Opera
     return body
 
 
-def _position_grid(model: Model, suffix: str, nodes: lattice.Lattice, values: np.ndarray) -> Operation:
+def _position_grid(
+    model: Model, suffix: str, nodes: lattice.Lattice, values: np.ndarray
+) -> Operation:
     if np.isnan(values).any():
         raise OutputError("A grid around this model would leave the range of its map projection.")
     if suffix == ".gsb":
@@ -95,14 +94,18 @@ def _position_grid(model: Model, suffix: str, nodes: lattice.Lattice, values: np
     return _grid_step("proj=hgridshift", DataFile(suffix, content, f"positions, {nodes.summary}"))
 
 
-def _height_grid(model: Model, suffix: str, nodes: lattice.Lattice, values: np.ndarray) -> Operation:
+def _height_grid(
+    model: Model, suffix: str, nodes: lattice.Lattice, values: np.ndarray
+) -> Operation:
     """It holds source minus target, as a geoid does."""
     if suffix == ".gtx":
         if np.nanmax(np.abs(values)) > 1000:
             raise OutputError("PROJ reads a GTX value over 1,000 m as empty. Use geotiff.")
         content = grid_files.gtx(nodes, -values[..., 0])
     else:
-        content = grid_files.vertical_geotiff(nodes, -values[..., 0], model.source_system, title_of(model))
+        content = grid_files.vertical_geotiff(
+            nodes, -values[..., 0], model.source_system, title_of(model)
+        )
     file = DataFile(suffix, content, f"heights, {nodes.summary}")
     note = "The height grid holds source minus target in metres: subtract it, as a geoid."
     return replace(_grid_step("proj=vgridshift multiplier=-1", file), notes=(note,))
@@ -137,12 +140,13 @@ def _to_degrees(model: Model) -> Steps:
     return plane_to_degrees(model.frame.source, model.source_system).steps
 
 
-def _flattening(part: Part) -> Steps:
-    """Turns XYZ so that x and y lie in the plane that the correction is a function of."""
-    if part.footprint is None:
-        return ()
-    axes = part.footprint.axes.T
-    return (affine_step(axes, -axes @ part.footprint.origin),)
+def _residual(part: Part) -> Field:
+    """What the low-order trend leaves. XYZ is first turned onto the plane of the points."""
+    flat: Steps = ()
+    if part.footprint is not None:
+        axes = part.footprint.axes.T
+        flat = (affine_step(axes, -axes @ part.footprint.origin),)
+    return Field((part,), flat, (*inverted(flat), *trend_steps(part)))
 
 
 def _in_own_coordinates(model: Model) -> Field | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import re
 import struct
 import zlib
@@ -17,7 +16,7 @@ from .lattice import Lattice
 _GTX_EMPTY = np.float32(-88.8888)
 _TIFF_EMPTY = -32768
 _TIFF_TYPES = {"s": 2, "H": 3, "I": 4, "d": 12}
-_STRIP_BYTES = 65_536
+_STRIPS = 4  # to a band: PROJ keeps twelve unpacked, so scattered points unpack none twice
 
 
 def ntv2(lattice: Lattice, degrees: Array, source: System, target: System) -> bytes:
@@ -90,7 +89,7 @@ def _geotiff(
 ) -> bytes:
     """Written here, and not by GDAL, so that the core needs none. Each band has its own strips."""
     rows, columns, count = values.shape
-    height = max(_STRIP_BYTES // (4 * columns), 1)
+    height = -(-rows // _STRIPS)
     planes = np.nan_to_num(values[::-1], nan=_TIFF_EMPTY).transpose(2, 0, 1)
     strips = [_packed(p[top : top + height]) for p in planes for top in range(0, rows, height)]
     sizes = [len(strip) for strip in strips]
@@ -136,7 +135,7 @@ def _metadata(kind: str, bands: Sequence[Mapping[str, str]]) -> str:
     for sample, band in enumerate(bands):
         for name, value in band.items():
             role = f' role="{name.lower()}"' if name.isupper() else ""
-            items.append(f'<Item name="{name}" sample="{sample}"{role}>{html.escape(value)}</Item>')
+            items.append(f'<Item name="{name}" sample="{sample}"{role}>{value}</Item>')
     return "<GDALMetadata>{}</GDALMetadata>".format("".join(items))
 
 

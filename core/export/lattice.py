@@ -102,7 +102,9 @@ def _candidates(field: Field) -> Iterator[Lattice]:
         else:  # on the geoid's own nodes, its bilinear surface is carried over exactly
             step = field.geoid.step / np.ceil(field.geoid.step * units / metres)
         first = np.maximum(np.floor((low - origin) / step), np.ceil((floor - origin) / step - 1e-9))
-        end = np.minimum(np.ceil((high - origin) / step), np.floor((ceiling - origin) / step + 1e-9))
+        end = np.minimum(
+            np.ceil((high - origin) / step), np.floor((ceiling - origin) / step + 1e-9)
+        )
         lattice = Lattice(origin + first * step, step, (end - first + 1).astype(int))
         if last is not None and lattice.counts.prod() > MOST_NODES:
             return

@@ -33,7 +33,9 @@ class Mesh:
     triangles: Array  # (t, 3), anticlockwise
 
 
-def refined(field: Field, box: tuple[Array, Array], goal: Goal, most: int, progress: Progress) -> Mesh:
+def refined(
+    field: Field, box: tuple[Array, Array], goal: Goal, most: int, progress: Progress
+) -> Mesh:
     """At most `most` vertices, unless the fit points alone are more."""
     mesh = _first(field, box)
     excess = _excess(field, mesh, mesh.triangles, goal)

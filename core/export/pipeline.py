@@ -101,7 +101,14 @@ def _through_xyz(trend: EllipsoidalTrend) -> Steps:
     # that lies from the target ellipsoid, or the way back would be millimetres off.
     trial = (_KEEP_POSITION, "proj=affine s33=-1", *across, _RESTORE_POSITION)
     backward_only = (f"{step} omit_fwd" for step in trial)
-    return ("proj=push v_3", "proj=set v_3=0", *across, *backward_only, "proj=set v_3=0", "proj=pop v_3")
+    return (
+        "proj=push v_3",
+        "proj=set v_3=0",
+        *across,
+        *backward_only,
+        "proj=set v_3=0",
+        "proj=pop v_3",
+    )
 
 
 def polynomial_steps(part: Part, trend: PolynomialTrend) -> Steps:
@@ -126,5 +133,7 @@ def _horner(tables: Array, origin: Array) -> str:
     size = tables.shape[1]
     within = np.add.outer(np.arange(size), np.arange(size)) < size
     # Each axis lists its coefficients with its own power rising fastest.
-    start, u, v = (",".join(map(number, a)) for a in (origin, tables[0].T[within], tables[1][within]))
+    start, u, v = (
+        ",".join(map(number, a)) for a in (origin, tables[0].T[within], tables[1][within])
+    )
     return f"proj=horner deg={size - 1} range=1e9 fwd_origin={start} fwd_u={u} fwd_v={v}"
