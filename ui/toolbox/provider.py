@@ -6,9 +6,15 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .base import ICON, Algorithm
+from .fit import FitHeight, FitHorizontal, FitSpatial
+from .study import STUDY_ALGORITHMS
 from .transform_vector import TransformVector
 
 ALGORITHMS: tuple[type[Algorithm], ...] = (
+    FitHorizontal,
+    FitSpatial,
+    FitHeight,
+    *STUDY_ALGORITHMS,
     TransformVector,
 )
 

@@ -1,0 +1,105 @@
+"""A fit's output layers. An old file is replaced only by a finished one, and an input never."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureSink,
+    QgsFields,
+    QgsProcessing,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingOutputLayerDefinition,
+    QgsProcessingUtils,
+    QgsProviderRegistry,
+    QgsWkbTypes,
+)
+
+from ...core.errors import OutputError
+from ...core.tables import inert
+from ..layers import geopackages
+from ..layers.output_files import output_file
+from ..layers.vector_outputs import Destination
+from ..translation import tr
+from .base import Algorithm, Parameters
+
+
+@dataclass(frozen=True)
+class Sinks:
+    algorithm: Algorithm
+    parameters: Parameters
+    context: QgsProcessingContext
+
+    def inputs(self) -> list[str]:
+        """The input layers' files, as 'file' or 'file|layername=table'."""
+        found = []
+        for name in ("SOURCE", "TARGET", "INPUT"):
+            given = self.parameters.get(name)
+            if isinstance(given, QgsProcessingFeatureSourceDefinition):
+                given = given.source
+            if given and (
+                layer := self.algorithm.parameterAsVectorLayer({name: given}, name, self.context)
+            ):
+                parts = QgsProviderRegistry.instance().decodeUri(
+                    layer.providerType(), layer.source()
+                )
+                path, table = parts.get("path"), parts.get("layerName")
+                found += [f"{path}|layername={table}" if table else path] * bool(path)
+        return found
+
+    def write(
+        self,
+        name: str,
+        fields: QgsFields,
+        kind: QgsWkbTypes.Type,
+        crs: QgsCoordinateReferenceSystem,
+        features: Iterable[QgsFeature],
+    ) -> str:
+        """Returns the output's id."""
+        where, arguments = self._destination(name), (self.parameters, name, self.context)
+        if where.path is None:
+            sink, written = self.algorithm.parameterAsSink(*arguments, fields, kind, crs)
+            _fill(sink, list(features), name)
+            return str(written)
+        table = where.table or where.path.stem
+        shared, inputs = geopackages.must_keep(where.path, table), self.inputs()
+        with (
+            geopackages.output_table(where.path, table, inputs)
+            if shared
+            else output_file(where.path, inputs)
+        ) as draft:
+            sink, _ = QgsProcessingUtils.createFeatureSink(
+                str(draft), self.context, fields, kind, crs, {"layerName": table}
+            )
+            _fill(sink, _for_format(features, where.path), name)
+            del sink  # closes the file
+        written = f"{where.path}|layername={table}" if shared or where.table else str(where.path)
+        given = self.parameters[name]
+        if isinstance(given, QgsProcessingOutputLayerDefinition) and given.destinationProject:
+            title = given.destinationName or self.algorithm.parameterDefinition(name).description()
+            details = QgsProcessingContext.LayerDetails(title, given.destinationProject, name)
+            self.context.addLayerToLoadOnCompletion(written, details)
+        return written
+
+    def _destination(self, name: str) -> Destination:
+        given = self.parameters[name]
+        given = given.sink if isinstance(given, QgsProcessingOutputLayerDefinition) else given
+        text = self.algorithm.parameterAsString({name: given}, name, self.context)
+        return Destination.of("" if text == QgsProcessing.TEMPORARY_OUTPUT else text)
+
+
+def _for_format(features: Iterable[QgsFeature], path: Path) -> list[QgsFeature]:
+    features = list(features)
+    for feature in features if path.suffix.lower() == ".csv" else ():
+        feature.setAttributes([inert(v) if isinstance(v, str) else v for v in feature.attributes()])
+    return features
+
+
+def _fill(sink: QgsFeatureSink, features: Sequence[QgsFeature], name: str) -> None:
+    if not sink.addFeatures(features, QgsFeatureSink.Flag.FastInsert):
+        raise OutputError(tr("Can't write {}: {}").format(name, sink.lastError()))
