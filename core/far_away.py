@@ -44,26 +44,20 @@ def _causes(mover: Mover, coordinates: Array) -> Iterator[str]:
     """Each mistake is undone in turn, to see whether that brings the layer home."""
     model, given = mover.model, mover.given
 
-    def fits(mended: Array) -> bool:
-        return _distance(mover, mended) <= model.reach / 4
+    def fits(mended: Array, tried: Mover = mover) -> bool:
+        return _distance(tried, mended) <= model.reach / 4
 
-    if model.job != "height" and (
-        _distance(Mover(model, not mover.inverse), coordinates) <= model.reach / 4
-    ):
+    if mover.converts and fits(coordinates, Mover(model, mover.inverse)):
+        yield f"Its CRS, {given.label}, seems to be wrong: the coordinates fit {mover.start.label}."
+    if model.job != "height" and fits(coordinates, Mover(model, not mover.inverse)):
         yield (
             f"Its coordinates fit {mover.end.label}, where the transformation ends: it seems to be "
-            f"transformed already. To take it back, switch 'Inverse' {'off' if mover.inverse else 'on'}."
+            f"transformed already. {mover.how_to_go_back}"
         )
     swapped = coordinates[:, [1, 0, 2]]
-    swap = (
-        "x and y are swapped: x must be east. 'Swap X and Y coordinates' in the toolbox mends it."
-    )
+    swap = "x and y are swapped: x must be east. 'Swap X and Y coordinates' mends it."
     if fits(swapped):
         yield f"It seems that {swap}"
-    if mover.converts and _distance(Mover(model, mover.inverse), coordinates) <= model.reach / 4:
-        yield (
-            f"Its CRS, {given.label}, seems to be wrong: the coordinates fit {mover.start.label}."
-        )
     in_degrees = look_like_degrees(coordinates)
     if given.kind == "geographic":
         if not in_degrees:
@@ -78,9 +72,10 @@ def _causes(mover: Mover, coordinates: Array) -> Iterator[str]:
     for candidate, also in ((coordinates, ""), (swapped, f" Also, {swap}")):
         zones = np.round((np.median(candidate[:, 0]) - home) / _ZONE)
         if zones and fits(candidate - [zones * _ZONE, 0, 0]):
+            size, prefix = ("large", "extra") if zones > 0 else ("small", "missing")
             yield (
-                f"Its eastings are {abs(zones) * _ZONE:,.0f} too {'large' if zones > 0 else 'small'}"
-                f": a zone prefix is {'extra' if zones > 0 else 'missing'} or wrong.{also}"
+                f"Its eastings are {abs(zones) * _ZONE:,.0f} too {size}: a zone prefix is {prefix} "
+                f"or wrong.{also}"
             )
     for factor, found in ((_FOOT, "feet, not metres"), (1 / _FOOT, "metres, not feet")):
         if fits(coordinates * [factor, factor, 1]):

@@ -29,7 +29,7 @@ class Mover:
         if self.end.wkt != start.wkt and layer.shares_datum_with(self.end):
             cause = (
                 "That is on the datum where it ends, so the layer seems to be transformed already. "
-                f"To take it back, switch 'Inverse' {'off' if self.inverse else 'on'}."
+                + self.how_to_go_back
             )
         elif layer.is_known and start.is_known:
             cause = (
@@ -57,6 +57,10 @@ class Mover:
     def given(self) -> System:
         """The system that the layer's coordinates are in."""
         return self.layer_system or self.start
+
+    @property
+    def how_to_go_back(self) -> str:
+        return f"To take it back, switch 'Inverse' {'off' if self.inverse else 'on'}."
 
     @property
     def converts(self) -> bool:

@@ -53,6 +53,8 @@ class GeometryMover:
     def __init__(self, mover: Mover, count: int, extrapolate: bool, by_field: bool) -> None:
         self.mover, self._count, self._extrapolate = mover, count, extrapolate
         self._by_field = by_field
+        job = mover.model.job
+        self._changes_z = job == "spatial" or mover.needs_z or (job == "height" and not by_field)
         self.placed = 0
         self.outside, self.far, self.without_z, self.without_height = (Tally() for _ in range(4))
         self._far_sample = np.empty((0, 3))
@@ -71,11 +73,11 @@ class GeometryMover:
         moved = mover.moved(entered)
         lost = ~np.isfinite(moved[:, :2]).all(axis=1)
         source = moved.copy() if mover.inverse else entered
-        if mover.model.job == "height" and self._by_field or mover.model.job == "horizontal" and not mover.needs_z:
-            moved[:, 2] = z
-        else:
+        if self._changes_z:
             lost |= ~np.isnan(z) & ~np.isfinite(moved[:, 2])
             moved[np.isnan(z), 2] = np.nan
+        else:
+            moved[:, 2] = z
         self._check_lost(ids, vertices.per_geometry(np.maximum, placed & lost) == 1)
         if heights is not None:
             heights = self._new_heights(vertices, ids, given, heights)
@@ -113,10 +115,7 @@ class GeometryMover:
         return _area_plane(mover.given, before), _area_plane(mover.end, after)
 
     def _check_z(self, vertices: Vertices, ids: Array, missing: Array) -> None:
-        job = self.mover.model.job
-        if job == "horizontal" and not self.mover.needs_z:
-            return
-        if not (job == "height" and self._by_field):
+        if self._changes_z:
             self.without_z.add(ids[vertices.per_geometry(np.minimum, missing) == 1])
         if self.mover.needs_z and missing.any():
             lacking = ids[vertices.per_geometry(np.maximum, missing) == 1]

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 import planted
 from datumfit.core import CommonPoints, fit
+from datumfit.core.systems import System
 
 SOURCE, TARGET = "EPSG:23036", "EPSG:32636"  # ED50 and WGS 84, both in UTM zone 36
 X, Y = planted.ORIGIN
@@ -45,12 +46,13 @@ def geometry(wkt, origin=(X, Y)):
 
 
 def layer_of(*wkts, crs=SOURCE, fields="", rows=(), origin=(X, Y), name="input"):
-    from qgis.core import QgsCoordinateReferenceSystem, QgsFeature, QgsVectorLayer, QgsWkbTypes
+    from datumfit.ui.layers.crs import crs_of
+    from qgis.core import QgsFeature, QgsVectorLayer, QgsWkbTypes
 
     geometries = [geometry(wkt, origin) for wkt in wkts]
     kind = QgsWkbTypes.displayString(geometries[0].wkbType())
-    layer = QgsVectorLayer(f"{kind}?{fields}", name, "memory")
-    layer.setCrs(QgsCoordinateReferenceSystem(crs or ""))
+    layer = QgsVectorLayer(f"{kind}?crs={SOURCE}&{fields}", name, "memory")
+    layer.setCrs(crs_of(System.of(crs)))
     features = [QgsFeature(layer.fields()) for _ in wkts]
     for feature, made in zip(features, geometries):
         feature.setGeometry(made)
@@ -105,3 +107,23 @@ def listener():
 
 def contents(folder):
     return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
+
+
+def raster(path, values, size=2.0, corner=(X - 200, Y + 150), crs=SOURCE, nodata=None, turn=0.0):
+    """A GeoTIFF of (bands, rows, columns), still open so that more can be set."""
+    from osgeo import gdal_array
+
+    dataset = gdal_array.SaveArray(np.asarray(values), str(path))
+    cos, sin = size * np.cos(turn), size * np.sin(turn)
+    dataset.SetGeoTransform((corner[0], cos, sin, corner[1], sin, -cos))
+    dataset.SetProjection(System.of(crs).wkt)
+    for number in range(dataset.RasterCount if nodata is not None else 0):
+        dataset.GetRasterBand(number + 1).SetNoDataValue(nodata)
+    return dataset
+
+
+def pixel_centres(dataset):
+    """(rows, columns, 2)."""
+    rows, columns = np.indices((dataset.RasterYSize, dataset.RasterXSize)) + 0.5
+    x, a, b, y, c, d = dataset.GetGeoTransform()
+    return np.dstack([x + a * columns + b * rows, y + c * columns + d * rows])

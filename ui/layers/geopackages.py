@@ -32,7 +32,7 @@ def must_keep(path: Path, table: str) -> bool:
 
 @contextmanager
 def output_table(path: Path, table: str, inputs: Sequence[str]) -> Iterator[Path]:
-    """Yields the file to draft the table in. `inputs` may name tables, as 'file|layername=table'."""
+    """Yields the file to draft it in. `inputs` may name tables, as 'file|layername=table'."""
     for each in inputs:
         file, _, name = each.partition("|layername=")
         # A layer that is opened with no name is the file's first.

@@ -1,4 +1,4 @@
-"""What a transformation of a layer is asked, and what it answers. Light enough to load with QGIS."""
+"""What a layer's transformation is asked, and what it answers. Light enough to load with QGIS."""
 
 from __future__ import annotations
 

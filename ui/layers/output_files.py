@@ -58,7 +58,7 @@ def output_file(path: Path, inputs: Sequence[str]) -> Iterator[Path]:
 
 
 def _files_of(source: str, output: Path) -> list[str]:
-    """With its sidecars, or the files that it draws on, wherever the output could be one of them."""
+    """With its sidecars, or the files that it draws on, where the output could be one of them."""
     path = Path(source)
     if path.is_dir():
         return [str(file) for file in path.glob("*") if file.stem == output.stem]

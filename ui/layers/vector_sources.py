@@ -64,12 +64,15 @@ class VectorSource:
             raise InputError(tr("The layer can't be read. Check that its file is still there."))
         if whole.wkbType() == QgsWkbTypes.Type.NoGeometry:
             raise InputError(tr("{} has no geometry to transform.").format(whole.sourceName()))
+        crs = whole.sourceCrs()
+        if layer is not None and not layer.isSpatial():  # as QGIS regards geometry collections
+            crs = layer.dataProvider().crs()
         return cls(
             whole.sourceName(),
             lambda: reader.getFeatures(*arguments),
             whole.fields(),
             whole.wkbType(),
-            whole.sourceCrs(),
+            crs,
             whole.sourceExtent(),
             count,
             *(_origin(layer) if layer is not None else ()),
@@ -99,7 +102,7 @@ class VectorSource:
         progress(1)
 
     def _saved_first(self) -> Iterator[QgsFeature]:
-        """Unsaved features come first and have no id yet. They get the ones after all the others."""
+        """Unsaved features come first and have no id yet. They get the ones after all others."""
         features, unsaved = iter(self.features()), []
         for feature in features:
             if feature.id() >= 0:

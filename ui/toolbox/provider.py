@@ -8,6 +8,8 @@ from qgis.PyQt.QtGui import QIcon
 from .base import ICON, Algorithm
 from .fit import FitHeight, FitHorizontal, FitSpatial
 from .study import STUDY_ALGORITHMS
+from .surface_map import SurfaceMap
+from .transform_raster import TransformRaster
 from .transform_vector import TransformVector
 
 ALGORITHMS: tuple[type[Algorithm], ...] = (
@@ -16,6 +18,8 @@ ALGORITHMS: tuple[type[Algorithm], ...] = (
     FitHeight,
     *STUDY_ALGORITHMS,
     TransformVector,
+    SurfaceMap,
+    TransformRaster,
 )
 
 

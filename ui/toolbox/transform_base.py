@@ -5,11 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import (
+    QgsMapLayer,
     QgsProcessingContext,
+    QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingParameterBoolean,
 )
 
+from ...core.errors import DatumFitError
 from ..layers.carried_style import CarriedStyle
 from ..layers.outcomes import Outcome
 from ..layers.transform_texts import switches
@@ -30,24 +33,38 @@ class TransformAlgorithm(Algorithm):
         names = ("inverse", "extrapolate", "ignore_crs", *more)
         return {name: self.parameterAsBoolean(parameters, name.upper(), context) for name in names}
 
-    def report(self, outcome: Outcome, feedback: QgsProcessingFeedback) -> None:
+    def read_layers(
+        self, parameters: Parameters, context: QgsProcessingContext
+    ) -> QgsMapLayer | None:
+        """Takes what `execute` needs from the layers, and gives the input."""
+        raise NotImplementedError
+
+    def prepareAlgorithm(
+        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> bool:
+        """All that touches a layer, before the run leaves the layer's thread."""
+        try:
+            self._style = CarriedStyle(self.read_layers(parameters, context))
+        except DatumFitError as error:
+            raise QgsProcessingException(str(error)) from None
+        return True
+
+    def hand_over(
+        self,
+        outcome: Outcome,
+        asked: str,
+        written: str,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> None:
+        """If the layer `asked` for is to be loaded, the one `written` is, in the input's style."""
         for text in (outcome.summary, *outcome.notes):
             feedback.pushInfo(text)
         for text in outcome.warnings:
             feedback.pushWarning(text)
-
-    def load_as(
-        self,
-        context: QgsProcessingContext,
-        asked: str,
-        written: str,
-        style: CarriedStyle,
-        outcome: Outcome,
-    ) -> None:
-        """Where the layer `asked` for is to be loaded, the one `written` is, in the input's style."""
         layers = context.layersToLoadOnCompletion()
         if asked != written and asked in layers:
             layers[written] = layers.pop(asked)
             context.setLayersToLoadOnCompletion(layers)
-        crs, look = outcome.crs, outcome.keeps_look
+        style, crs, look = self._style, outcome.crs, outcome.keeps_look
         style_on_load(context, written, lambda layer: style.apply(layer, crs, look))

@@ -17,8 +17,6 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core.errors import InputError
-from ..layers.carried_style import CarriedStyle
 from ..layers.outcomes import JUNCTION_TOLERANCE, VectorOptions
 from ..layers.transform_texts import height_field_help
 from ..translation import tr
@@ -93,23 +91,19 @@ class TransformVector(TransformAlgorithm):
             QgsProcessingOutputNumber("OUTSIDE", tr("Features outside the control area"))
         )
 
-    def prepareAlgorithm(
-        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> bool:
-        """All that touches a layer, before the run leaves its thread."""
+    def read_layers(
+        self, parameters: Parameters, context: QgsProcessingContext
+    ) -> QgsVectorLayer | None:
         from ..layers.vector_sources import VectorSource
 
-        self._refusal = None
-        layer = self._layer(parameters, context)
-        self._style = CarriedStyle(layer)
-        try:
-            part = self.parameterAsSource(parameters, "INPUT", context)
-            self._source = VectorSource.of(layer, part)
-            neighbours = self.parameterAsLayerList(parameters, "NEIGHBOURS", context)
-            self._neighbours = [VectorSource.of(each) for each in neighbours]
-        except InputError as error:
-            self._refusal = error
-        return True
+        given = parameters.get("INPUT")
+        if isinstance(given, QgsProcessingFeatureSourceDefinition):
+            given = given.source
+        layer = self.parameterAsVectorLayer({"INPUT": given}, "INPUT", context)
+        self._source = VectorSource.of(layer, self.parameterAsSource(parameters, "INPUT", context))
+        neighbours = self.parameterAsLayerList(parameters, "NEIGHBOURS", context)
+        self._neighbours = [VectorSource.of(each) for each in neighbours]
+        return layer
 
     def execute(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
@@ -118,8 +112,6 @@ class TransformVector(TransformAlgorithm):
         from ..layers.vector_outputs import Destination
         from ..layers.vectors import junctions_among, transform_vector
 
-        if self._refusal is not None:
-            raise self._refusal
         model_path = self.parameterAsFile(parameters, "MODEL", context)
         model, progress, junctions = load_model(model_path), progress_of(feedback), None
         options = VectorOptions(
@@ -142,14 +134,5 @@ class TransformVector(TransformAlgorithm):
         if outcome.scratch is not None:
             context.temporaryLayerStore().addMapLayer(outcome.scratch)
             written = outcome.scratch.id()
-        self.report(outcome, feedback)
-        self.load_as(context, asked, written, self._style, outcome)
+        self.hand_over(outcome, asked, written, context, feedback)
         return {"OUTPUT": written, "FEATURES": outcome.features, "OUTSIDE": outcome.outside}
-
-    def _layer(
-        self, parameters: Parameters, context: QgsProcessingContext
-    ) -> QgsVectorLayer | None:
-        given = parameters.get("INPUT")
-        if isinstance(given, QgsProcessingFeatureSourceDefinition):
-            given = given.source
-        return self.parameterAsVectorLayer({"INPUT": given}, "INPUT", context)

@@ -65,7 +65,7 @@ def test_every_geometry_type_lands_on_the_models_coordinates(run, tmp_path, wkt)
     np.testing.assert_array_equal(after[:, 2:], before[:, 2:])
     (feature,) = output.getFeatures()
     assert feature.geometry().wkbType() == geometry(wkt).wkbType()
-    assert (feature["name"], output.crs().authid()) == ("测量 Ölçü", TARGET)
+    assert (feature["name"], output.dataProvider().crs().authid()) == ("测量 Ölçü", TARGET)
 
 
 @pytest.mark.parametrize("output", ["memory:", "out.gpkg"])
