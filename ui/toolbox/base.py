@@ -19,6 +19,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ...core.errors import DatumFitError
 from ...core.progress import Progress
+from ..requirements import missing_packages_text
 from ..translation import tr
 
 ICON = Path(__file__).parents[2] / "resources" / "icons" / "datumfit.svg"
@@ -49,6 +50,10 @@ class Algorithm(QgsProcessingAlgorithm):
     def icon(self) -> QIcon:
         return QIcon(str(ICON))
 
+    def canExecute(self) -> tuple[bool, str]:
+        missing = missing_packages_text()
+        return not missing, missing
+
     def execute(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
@@ -57,6 +62,8 @@ class Algorithm(QgsProcessingAlgorithm):
     def processAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
+        if missing := missing_packages_text():
+            raise QgsProcessingException(missing)
         try:
             return self.execute(parameters, context, feedback or QgsProcessingFeedback())
         except DatumFitError as error:
