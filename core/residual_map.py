@@ -105,13 +105,28 @@ class ResidualMap:
         margin = (high - low).max() or np.inf
         return ((self.positions >= low - margin) & (self.positions <= high + margin)).all(axis=1)
 
-    def reference(self) -> tuple[int, Array, float]:
+    def thinned(self, most: int) -> Array:
+        """Rows of up to `most` near points, evenly spread whatever their error, and suspects."""
+        rows = np.flatnonzero(self.near)
+        if len(rows) <= most:
+            return rows
+        offsets = self.positions[rows] - self.positions[rows].min(axis=0)
+        cell, kept = offsets.max() / most, rows
+        while len(kept) > most:
+            cell *= 1.25
+            kept = rows[np.unique(np.floor(offsets / (cell or 1)) @ [1, most], True)[1]]
+        index = {name: row for row, name in enumerate(self.fit.points.ids)}
+        worst = [index[s.id] for part in self.fit.parts for s in part.suspects[: most // 4]]
+        return np.union1d(kept, np.intersect1d(worst, rows)).astype(int)
+
+    def reference(self, rows: Array | None = None) -> tuple[int, Array, float]:
         """The reference arrow: a point near it, its start, and the sheet's x per metre there.
 
         It takes an empty corner of the points' extent, so that zooming to them shows it, or else
         lies just below them.
         """
-        rows, area = np.flatnonzero(self.near), self.fit.model.parts[0].area
+        rows = np.flatnonzero(self.near) if rows is None else rows
+        area = self.fit.model.parts[0].area
         positions, span = self.positions[rows], area.length
         scale = np.nanmedian(_per_metre(self._slopes[rows]), axis=0)
         low, high = positions.min(axis=0), positions.max(axis=0)

@@ -21,9 +21,9 @@ from ...core.residual_map import ResidualMap
 from ...core.results import Fit
 from ..translation import tr
 from . import styles
-from .geopackage import write_features, write_points
 from .isolines import AREA_GEOMETRY, area_features, area_fields
 from .residuals import residual_points, sheet_crs, transformed_points
+from .result_files import write_features, write_points
 
 _OWNER = "datumfit/results"  # on the group and on each layer: the name
 _KIND = "datumfit/kind"

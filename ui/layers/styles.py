@@ -13,7 +13,6 @@ import numpy as np
 from qgis.core import (
     QgsExpression,
     QgsExpressionContextUtils,
-    QgsMarkerSymbol,
     QgsRuleBasedLabeling,
     QgsRuleBasedRenderer,
     QgsSingleSymbolRenderer,
@@ -22,6 +21,7 @@ from qgis.core import (
 )
 
 from ...core.errors import SettingError
+from ...core.numerics import Array
 from ...core.residual_map import CUT_STEPS, ResidualMap
 from ...core.results import Fit, PartFit
 from ..translation import tr
@@ -32,6 +32,7 @@ Rule = QgsRuleBasedRenderer.Rule
 
 MOST_LABELS = 60
 CROWD = 1500  # points, from which symbols are drawn smaller
+_ANY_SCALE = 1e30
 _KEY = "datumfit:"
 _STYLED_AS = "datumfit/styled_as"
 _ARROW_STEPS = (1, 2, 3, 4)
@@ -46,16 +47,22 @@ def style_residuals(layer: QgsVectorLayer, fit: Fit, exaggeration: float | None 
     style_map(layer, ResidualMap.of(fit), exaggeration)
 
 
-def style_map(layer: QgsVectorLayer, drawn: ResidualMap, exaggeration: float | None, count: int | None = None) -> None:
-    """`count` is the number of features, where the layer holds only some of the points."""
-    anchor, start, per_metre = drawn.reference()
-    crowded = (count or len(drawn.sizes)) > CROWD
+def style_map(
+    layer: QgsVectorLayer, drawn: ResidualMap, exaggeration: float | None, rows: Array | None = None
+) -> None:
+    """`rows` are the points that the layer holds, where it does not hold them all."""
+    anchor, start, per_metre = drawn.reference(rows)
+    count = len(drawn.sizes if rows is None else rows)
+    crowded = count > CROWD
     variables = {
         "automatic": drawn.exaggeration(count),
         "cut": CUT_STEPS * drawn.step,
         "reach": drawn.reach,
         # In a crowd, arrows wait until a reference arrow is 2 mm long; colours tell the rest.
-        "legible": 2 * drawn.step / 0.002 if crowded else 1e30,
+        "legible": 2 * drawn.step / 0.002 if crowded else _ANY_SCALE,
+        "alarms_scale": _naming_scale(drawn, len(drawn.fit.blunders + drawn.fit.suspects)),
+        "names_scale": _naming_scale(drawn, count),
+        "named_from": _named_from(drawn),
         "reference": 2 * drawn.step * per_metre,
         "reference_text": size_text(2 * drawn.step),
         "reference_x": float(start[0]),
@@ -87,7 +94,7 @@ def set_exaggeration(layer: QgsVectorLayer, factor: float | None) -> None:
         raise SettingError(tr("The exaggeration must be a positive number, not {}.").format(factor))
     QgsExpressionContextUtils.setLayerVariable(layer, "datumfit_exaggeration", factor)
     if (rule := _rule(layer, "reference")) is not None:
-        rule.setLabel(tr("Reference arrow (all drawn × {})").format(f"{factor:,.10g}"))
+        rule.setLabel(tr("Reference, drawn × {}").format(f"{factor:,.10g}"))
         layer.setRenderer(layer.renderer().clone())  # tells the legend
     layer.triggerRepaint()
 
@@ -166,9 +173,9 @@ def _groups(drawn: ResidualMap, anchor: str, size: float) -> Iterator[Rule]:
         "cut",
         tr("Dashed: too long, cut short"),
         f'{_LEGIBLE} AND "arrow_m" > {_LONGEST} AND "role" {_IN_USE}',
-        _drawing(_shaft("arrow", "arrow_m"), symbols.broken_arrow(INK), "line", INK),
+        symbols.drawing(_shaft("arrow", "arrow_m"), symbols.broken_arrow(INK)),
     )
-    at_the_fit = _drawing(_shaft("fit", "length"), symbols.arrow(GREY, 0.25), "line", GREY)
+    at_the_fit = symbols.drawing(_shaft("fit", "length"), symbols.arrow(GREY, 0.25))
     rule = _made("at_the_fit", tr("Residual at the fit points"), '"cv_length" >= 0', at_the_fit)
     rule.setActive(False)
     yield rule
@@ -192,13 +199,6 @@ def _whole_shaft() -> str:
     moved = f'translate($geometry, "arrow_x" * {factor}, "arrow_y" * {factor})'
     whole = f'{_LEGIBLE} AND "arrow_m" <= {_LONGEST}'
     return f"CASE WHEN {whole} THEN make_line($geometry, {moved}) END"
-
-
-def _drawing(geometry: str, drawn: QgsSymbol, shape: str, colour: str) -> QgsMarkerSymbol:
-    """A generated geometry can't show in a legend, so a marker stands in for it there alone."""
-    symbol = symbols.legend_only(symbols.marker(shape, 4.0, stroke=colour, width=0.35))
-    symbol.appendSymbolLayer(symbols.generated(geometry, drawn))
-    return symbol
 
 
 def _classes(value: str, steps: tuple[int, ...], step: float) -> Iterator[tuple[str, str]]:
@@ -276,25 +276,35 @@ def _reference_rule(anchor: str, pointed: bool) -> Rule:
     start = "make_point(@datumfit_reference_x, @datumfit_reference_y)"
     end = f"translate({start}, @datumfit_reference * @datumfit_exaggeration, 0)"
     drawn = symbols.arrow(INK, 0.4) if pointed else symbols.line(INK, 0.5)
-    symbol = _drawing(f"make_line({start}, {end})", drawn, "line", INK)
-    symbol.appendSymbolLayer(symbols.generated(start, symbols.caption("@datumfit_reference_text")))
+    symbol = symbols.drawing(f"make_line({start}, {end})", drawn)
+    text = symbols.caption("@datumfit_reference_text")
+    symbol.appendSymbolLayer(symbols.generated(f"centroid(make_line({start}, {end}))", text))
     return _made("reference", "", f'"name" = {QgsExpression.quotedString(anchor)}', symbol)
 
 
+def _naming_scale(drawn: ResidualMap, count: int) -> float:
+    """The map scale at which few enough of these points lie within 30 cm to name them."""
+    if count <= MOST_LABELS:
+        return _ANY_SCALE
+    return drawn.fit.model.parts[0].area.length * math.sqrt(MOST_LABELS / count) / 0.3
+
+
+def _named_from(drawn: ResidualMap) -> float:
+    """The ten worst points of the top class are named at any scale."""
+    sizes = np.sort(np.nan_to_num(drawn.sizes[np.isin(drawn.main.roles, ("fit", "held", "check"))]))
+    return float(max([_ARROW_STEPS[-1] * drawn.step, *sizes[-11:-10]]))
+
+
 def _labelling(drawn: ResidualMap) -> QgsRuleBasedLabeling:
-    """Suspects are always named; in a large network the others are once few are in view."""
-    root = QgsRuleBasedLabeling.Rule(None)
     suspect = f"coalesce({_either(drawn, 'test')}) IS NOT NULL"
+    scale = f"coalesce(@map_scale, {_ANY_SCALE})"
+    named = f'{scale} <= @datumfit_names_scale OR "arrow_m" > @datumfit_named_from'
     alarms, names = symbols.labels('"name"', ALARM, 8), symbols.labels('"name"', "#444444", 6.5)
     alarms.priority, alarms.dist, names.dist = 10, 1.8, 1.2
-    count = len(drawn.sizes)
-    for settings, condition, title, shown in (
-        (alarms, suspect, tr("Blunders and suspects"), len(drawn.main.suspects)),
-        (names, f"NOT ({suspect})", tr("Names"), count),
+    root = QgsRuleBasedLabeling.Rule(None)
+    for settings, condition, title in (
+        (alarms, f"{suspect} AND {scale} <= @datumfit_alarms_scale", tr("Blunders and suspects")),
+        (names, f"NOT ({suspect}) AND ({named})", tr("Names")),
     ):
-        rule = QgsRuleBasedLabeling.Rule(settings, 0, 0, condition, title)
-        if shown > MOST_LABELS:
-            across = 3 * drawn.reach * math.sqrt(MOST_LABELS / shown)
-            rule.setMinimumScale(round(across / 0.3))  # fills 30 cm; a project keeps no fraction
-        root.appendChild(rule)
+        root.appendChild(QgsRuleBasedLabeling.Rule(settings, 0, 0, condition, title))
     return QgsRuleBasedLabeling(root)

@@ -36,15 +36,6 @@ def marker(
     return QgsMarkerSymbol.createSimple({key: str(value) for key, value in properties.items()})
 
 
-def legend_only(symbol: QgsMarkerSymbol) -> QgsMarkerSymbol:
-    """The marker lying flat, and drawn only where there is no feature."""
-    symbol.setAngle(90)
-    symbol.symbolLayer(0).setDataDefinedProperty(
-        QgsSymbolLayer.Property.PropertyLayerEnabled, QgsProperty.fromExpression('"name" IS NULL')
-    )
-    return symbol
-
-
 def line(colour: str, width: float, style: str = "solid") -> QgsLineSymbol:
     return QgsLineSymbol.createSimple(
         {"color": colour, "width": str(width), "line_style": style, "capstyle": "flat"}
@@ -73,6 +64,13 @@ def broken_arrow(colour: str) -> QgsLineSymbol:
     return symbol
 
 
+def drawing(expression: str, symbol: QgsSymbol) -> QgsMarkerSymbol:
+    """A point symbol that is nothing but a generated geometry."""
+    whole = QgsMarkerSymbol()
+    whole.changeSymbolLayer(0, generated(expression, symbol))
+    return whole
+
+
 def generated(expression: str, symbol: QgsSymbol) -> QgsSymbolLayer:
     """Draws `symbol` on a geometry that is worked out in the layer's CRS."""
     layer = QgsGeometryGeneratorSymbolLayer.create({"geometryModifier": expression})
@@ -82,12 +80,11 @@ def generated(expression: str, symbol: QgsSymbol) -> QgsSymbolLayer:
 
 
 def caption(expression: str) -> QgsMarkerSymbol:
-    """Text that starts just below its point."""
+    """Text just below its point."""
     layer = QgsFontMarkerSymbolLayer(QFont().family(), " ", 2.8, QColor(INK))
     layer.setDataDefinedProperty(
         QgsSymbolLayer.Property.PropertyCharacter, QgsProperty.fromExpression(expression)
     )
-    layer.setHorizontalAnchorPoint(QgsFontMarkerSymbolLayer.HorizontalAnchorPoint.Left)
     layer.setOffset(QPointF(0, 2.2))
     symbol = QgsMarkerSymbol()
     symbol.changeSymbolLayer(0, layer)

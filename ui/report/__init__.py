@@ -1,0 +1,1 @@
+"""The report that a surveyor signs: HTML or PDF."""
