@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from .errors import InputError, listed
 from .frames import unwrapped
@@ -10,7 +11,8 @@ from .numerics import Array, lengths
 from .points import CommonPoints
 from .systems import System
 
-_ZONE = 1e6
+ZONE = 1e6
+_EARTH_RADIUS = 6_371_000.0
 # Metres. The same mark observed twice may differ by this much, or by five sigmas.
 _REOBSERVED = 0.05
 _FEET_PER_METRE = 1 / 0.3048
@@ -37,9 +39,16 @@ def check_coordinates(points: CommonPoints, rows: Array) -> None:
         check_mirror(source, target, thinnest=np.inf)  # degrees bend thin triangles over
     for side, system, coordinates in sides:
         if not is_solid(system, coordinates):
-            _check_zone(side, system, coordinates, names)
+            _check_zone(f"{side} ", system, coordinates, names)
     if points.job != "horizontal" and upright and not cartesian:
         _check_height_units(points, rows)
+
+
+def check_side(side: str, system: System, coordinates: Array, names: Array) -> None:
+    """What one side shows by itself, as a file is read. `side` is empty, or ends in a space."""
+    _check_units(side, system, coordinates)
+    if not is_solid(system, coordinates):
+        _check_zone(side, system, coordinates, names)
 
 
 def is_solid(system: System, coordinates: Array) -> bool:
@@ -50,9 +59,10 @@ def is_solid(system: System, coordinates: Array) -> bool:
 
 
 def _upright(system: System, coordinates: Array) -> Array:
-    x, y = coordinates[:, :2].T
+    """Rough metres, east and north."""
+    x, y = coordinates[:, :2].T * system.unit
     if system.kind == "geographic":
-        x = unwrapped(x, 2 * np.pi / system.unit) * np.cos(np.median(y) * system.unit)
+        x, y = _EARTH_RADIUS * unwrapped(x, 2 * np.pi) * np.cos(np.median(y)), _EARTH_RADIUS * y
     return np.column_stack([y, x] if system.left_handed else [x, y])
 
 
@@ -99,9 +109,18 @@ def check_mirror(source: Array, target: Array, thinnest: float = 1.0) -> None:
         height = ((second - first).conj() * (third - first)).imag / np.maximum(longest, 1e-30)
         heights.append(np.where(np.abs(height) > np.minimum(0.1 * longest, thinnest), height, 0))
     votes = np.sign(heights[0] * heights[1])
-    if (votes < 0).sum() > 4 * (votes > 0).sum():
-        few = " With so few points, two exchanged names or one gross error look the same."
+    if (votes < 0).sum() > 4 * (votes > 0).sum() and not _one_point_is_off(source, target):
+        few = " With so few points, two exchanged names look the same."
         raise InputError(_SWAP + few * (len(order) <= 4))
+
+
+def _one_point_is_off(source: Array, target: Array) -> bool:
+    """A mirror keeps every distance. Among a few points, one gross error keeps all but its own."""
+    if len(source) > 5:
+        return False
+    before, after = (cdist(side[:, :2], side[:, :2]) for side in (source, target))
+    changed = np.abs(after - before) > 0.01 * before
+    return bool(changed.any() and 2 * changed.sum(axis=0).max() == changed.sum())
 
 
 def check_solid_mirror(source: Array, target: Array) -> None:
@@ -120,23 +139,23 @@ def check_solid_mirror(source: Array, target: Array) -> None:
 
 def _check_zone(side: str, system: System, coordinates: Array, names: Array) -> None:
     x, y = coordinates[:, :2].T * system.unit
-    zones = np.floor(x / _ZONE)
+    zones = np.floor(x / ZONE)
     # A point with x and y swapped is a blunder, which its northing gives away.
     in_line = np.abs(y - np.median(y)) < np.maximum(np.abs(x - np.median(x)) / 2, 1)
-    in_line |= np.abs(x - np.median(x)) < _ZONE / 2
+    in_line |= np.abs(x - np.median(x)) < ZONE / 2
     false_easting = float(system.projection.get("x_0", 0))
-    if system.projection.get("proj") == "tmerc" and false_easting % _ZONE == _ZONE / 2:
-        zone = false_easting // _ZONE
+    if system.projection.get("proj") == "tmerc" and false_easting % ZONE == ZONE / 2:
+        zone = false_easting // ZONE
         wrong = in_line & (zones != zone) & ((zones >= 2) | (zone > 0))
-        wrong &= np.abs(x - false_easting) > 0.55 * _ZONE
+        wrong &= np.abs(x - false_easting) > 0.55 * ZONE
         wanted = f"the zone prefix {zone:.0f}" if zone else "no zone prefix"
-        cause = f"{system.label} has {wanted}, and these {side} eastings disagree"
+        cause = f"{system.label} has {wanted}, and these {side}eastings disagree"
     elif system.kind == "local" and np.max(zones[in_line], initial=0) >= 2:
         usual = np.sort(zones)[len(zones) // 2]
-        wrong = in_line & (zones != usual) & (np.abs(x - np.median(x)) > 0.4 * _ZONE)
-        wrong &= np.abs(x % _ZONE - _ZONE / 2) < 0.35 * _ZONE
-        wrong &= np.ptp(y[in_line]) < 0.4 * _ZONE
-        cause = f"These {side} eastings have another zone prefix than the rest"
+        wrong = in_line & (zones != usual) & (np.abs(x - np.median(x)) > 0.4 * ZONE)
+        wrong &= np.abs(x % ZONE - ZONE / 2) < 0.35 * ZONE
+        wrong &= np.ptp(y[in_line]) < 0.4 * ZONE
+        cause = f"These {side}eastings have another zone prefix than the rest"
     else:
         return
     if wrong.any():
