@@ -6,7 +6,9 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .base import ICON, Algorithm
+from .export_points import ExportPoints
 from .fit import FitHeight, FitHorizontal, FitSpatial
+from .import_points import ImportPoints
 from .study import STUDY_ALGORITHMS
 from .surface_map import SurfaceMap
 from .transform_raster import TransformRaster
@@ -20,6 +22,8 @@ ALGORITHMS: tuple[type[Algorithm], ...] = (
     TransformVector,
     SurfaceMap,
     TransformRaster,
+    ImportPoints,
+    ExportPoints,
 )
 
 
