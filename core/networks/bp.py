@@ -27,6 +27,8 @@ _CLEARLY_WORSE = 1.15
 # An epoch of these solves a linear system, and does the work of dozens of the others'.
 _EPOCHS = {"levenberg_marquardt": 80, "bayesian": 80, "bfgs": 400, "lbfgs": 500}
 _FIRST_ORDER_EPOCHS = 1000
+# With these two, a short run tells the sizes apart as well as a full one.
+_VALIDATION_EPOCHS = {"levenberg_marquardt": 15, "bayesian": 15}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +76,8 @@ def _validated_errors(
     sizes = [size for size in _HIDDEN_SIZES if size <= largest]
     if not folds.any():
         return {sizes[0]: 0.0}  # a single site: nothing to validate against
+    epochs = settings["epochs"] or _VALIDATION_EPOCHS.get(settings["trainer"])
+    settings = {**settings, "epochs": epochs}
     errors: dict[int, float] = {}
     for index, units in enumerate(sizes):
         predicted = np.empty((len(rows), training.values.shape[1]))
