@@ -1,7 +1,6 @@
 """Real points cut to the sizes of the papers' experiments."""
 
 import numpy as np
-
 from datumfit.core import CommonPoints
 from surveys import columns, read_pairs, read_rows
 

@@ -247,8 +247,8 @@ BP = Method(
 CNN = Method(
     "cnn",
     "CNN (convolutional network)",
-    "Each position is drawn as a 28 × 28 image for a convolutional network. It needs hundreds of "
-    "points and is slow, so it runs on request only.",
+    "Each position is drawn as a 28 × 28 image for a convolutional network. It is slow to train "
+    "and to apply, so it runs on request only.",
     "network",
     "networks.cnn:learn",
     (*_NORMALIZING, *_CNN),

@@ -2,6 +2,8 @@
 
 Each of BENCHMARKS returns rows of (work, peer, our seconds, peer seconds, goal), where the goal is
 how many times faster we mean to be. Seconds are processor time. It needs scikit-learn and pyGRNN.
+
+With the argument `accuracy` it prints the networks' check errors instead, and needs no peer.
 """
 
 import sys
@@ -18,8 +20,9 @@ from datumfit.core import CommonPoints, fit  # noqa: E402
 from datumfit.core.networks.entries import BP, GRNN, RBF  # noqa: E402
 from datumfit.core.networks.normalized import TrainingSet  # noqa: E402
 from network_samples import learned, samples_of  # noqa: E402
-from surveys import check_mask, read_pairs  # noqa: E402
+from surveys import check_mask  # noqa: E402
 
+SAMPLE = Path(__file__).resolve().parents[2] / "resources" / "sample"
 DRAWS = 3
 
 
@@ -34,7 +37,10 @@ def timed(work, repeats=1):
 
 
 def finland(fit_points, seed=0):
-    _, source, target = read_pairs("finland.csv")
+    source, target = (
+        np.loadtxt(SAMPLE / name, delimiter=",", skiprows=1, usecols=(1, 2))
+        for name in ("ykj.csv", "etrs_tm35fin.csv")
+    )
     check = check_mask(len(source), fit_points, seed)
     return CommonPoints.horizontal(source, target, 2393, 3067, check=check)
 
@@ -178,10 +184,23 @@ def time_limits():
     ]
 
 
+def print_accuracy():
+    """The table of docs/networks.md: the mean check RMSE over six draws, at the defaults."""
+    for method in ("helmert", "grnn", "rbf", "bp", "cnn"):
+        fits = ([fit(finland(count, seed), method) for seed in range(6)] for count in (74, 500))
+        means = (np.mean([each.parts[0].check_error.rmse for each in draws]) for draws in fits)
+        print(f"| `{method}` |", *(f"{mean:.3f} |" for mean in means), flush=True)
+
+
 BENCHMARKS = (grnn_search, bp_training, rbf_search, time_limits)
 
-if __name__ == "__main__":
+
+def print_speed():
     for benchmark in BENCHMARKS:
         for work, peer, ours, theirs, goal in benchmark():
             ratio = f"{theirs / ours:.1f} × (goal {goal} ×)"
             print(f"{work}: {ours:.4f} s; {peer}: {theirs:.3f} s; {ratio}", flush=True)
+
+
+if __name__ == "__main__":
+    (print_accuracy if sys.argv[1:] == ["accuracy"] else print_speed)()
