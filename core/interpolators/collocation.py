@@ -17,7 +17,8 @@ from ..numerics import Array, lengths, rms
 from ..progress import Progress
 from ..settings import Settings
 from .drift import Drift, as_complex, as_real
-from .kernel_surface import Equations, KernelSurface, relative_variances
+from .equations import Equations, relative_variances
+from .kernel_sum import KernelSum
 from .patches import MOST_IN_ONE_PATCH, cover, fold_misses
 from .pins import MendedSurface, PinnedSurface, fold_mendings, mending, support
 from .spectrum import CONFORMAL, NOISE, Spectrum
@@ -39,7 +40,7 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     estimate.refine(patches, progress.between(0, 0.55))
     smooth = problem.solve(estimate, progress.between(0.55, 0.8))
     # At a point the surface falls short by exactly its noise variance times its weight.
-    residuals = estimate.noise()[:, None] * smooth.kernel_sum.weights
+    residuals = estimate.noise()[:, None] * smooth.weights
     giving_back = _GivingBack(samples, residuals, estimate.inflations, settings["exact"])
     shares = giving_back.shares(np.arange(len(residuals)))
     details = _details(estimate, size, problem.drift.reach, shares)
@@ -94,7 +95,7 @@ class _Problem:
         field = Field(positions, residuals / size, stated, held, basis, conformal_basis)
         return Estimate(field, Spectrum.suiting(positions, self.drift.reach), inflations), size
 
-    def solve(self, estimate: Estimate, progress: Progress) -> KernelSurface:
+    def solve(self, estimate: Estimate, progress: Progress) -> KernelSum:
         variances = estimate.variances
         patterns = self.linear, self.conformal
         priors = np.repeat([np.inf, variances[CONFORMAL]], [each.shape[1] for each in patterns])
@@ -127,7 +128,7 @@ class _GivingBack:
     def amounts(self, rows: Array) -> Array:
         return self.residuals[rows] * self.shares(rows)[:, None]
 
-    def surface(self, smooth: KernelSurface, shares: Array) -> Surface:
+    def surface(self, smooth: KernelSum, shares: Array) -> Surface:
         if self.exact:
             return PinnedSurface.through(self.samples, smooth)
         if not shares.any():

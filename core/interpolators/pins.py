@@ -17,7 +17,7 @@ from ..correction import Samples
 from ..numerics import Array, lengths
 from ..progress import Progress
 from ..storage import stored
-from .kernel_surface import KernelSurface
+from .kernel_sum import KernelSum
 from .tin import Tin, triangulate
 from .validation import require_same_columns
 
@@ -25,6 +25,7 @@ _NEIGHBOURS = 10
 _SUPPORTERS = 2
 # Shares of a point's residual from which a neighbour supports it in full.
 _FULL_SIDING, _FULL_MISFIT = 2 / 3, 1 / 2
+_BY_CHANCE = 0.2  # the support that counts for nothing
 
 
 @stored("pinned_surface")
@@ -32,14 +33,14 @@ _FULL_SIDING, _FULL_MISFIT = 2 / 3, 1 / 2
 class PinnedSurface:
     """Passes exactly through the points, whatever the evaluation of the smooth part rounds off."""
 
-    smooth: KernelSurface
+    smooth: KernelSum
     pins: Tin  # of the values themselves
 
     def __post_init__(self) -> None:
-        require_same_columns(self.smooth.kernel_sum.weights, self.pins.values)
+        require_same_columns(self.smooth.weights, self.pins.values)
 
     @classmethod
-    def through(cls, samples: Samples, smooth: KernelSurface) -> PinnedSurface:
+    def through(cls, samples: Samples, smooth: KernelSum) -> PinnedSurface:
         return cls(smooth, triangulate(samples.inputs, samples.values, samples.sigma))
 
     def formula(self, inputs: Array) -> Array:
@@ -58,11 +59,11 @@ class PinnedSurface:
 class MendedSurface:
     """A smooth surface, plus the steps and local shifts that it could not follow."""
 
-    smooth: KernelSurface
+    smooth: KernelSum
     mending: Tin
 
     def __post_init__(self) -> None:
-        require_same_columns(self.smooth.kernel_sum.weights, self.mending.values)
+        require_same_columns(self.smooth.weights, self.mending.values)
 
     def formula(self, inputs: Array) -> Array:
         return self.smooth.formula(inputs) + self.mending.predict(inputs)
@@ -82,9 +83,9 @@ def support(positions: Array, values: Array, residuals: Array, groups: Array) ->
     sizes = np.maximum(lengths(residuals), 1e-12)[:, None]
     siding = 1 + np.einsum("njk,nk->nj", values[neighbours] - values[:, None], residuals) / sizes**2
     misfit = sizes[neighbours, 0] / sizes
-    return _shared(siding / _FULL_SIDING, groups, neighbours) * _shared(
-        misfit / _FULL_MISFIT, groups, neighbours
-    )
+    both = _shared(siding / _FULL_SIDING, groups, neighbours)
+    both *= _shared(misfit / _FULL_MISFIT, groups, neighbours)
+    return np.maximum(both - _BY_CHANCE, 0) / (1 - _BY_CHANCE)
 
 
 def _shared(scores: Array, groups: Array, neighbours: Array) -> Array:

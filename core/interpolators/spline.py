@@ -12,7 +12,7 @@ from ..numerics import Array, lengths
 from ..progress import Progress
 from ..settings import Settings
 from .drift import Drift
-from .kernel_surface import Equations, relative_variances
+from .equations import Equations, relative_variances
 from .kernels import ThinPlate
 from .patches import MOST_IN_ONE_PATCH, Patch, cover, fold_misses
 from .pins import PinnedSurface

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +21,7 @@ _DEEPEST = 16
 _MOST_BYTES = 100e6  # of spline coefficients
 # A tile is divided where near terms would cost a million positions, spread like the centres, more
 # time than four new tiles do. This is the break-even count of pairs, per centre of the whole sum.
-_PAIRS_WORTH_DIVIDING = 0.1
+_PAIRS_WORTH_DIVIDING = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,15 @@ class _Batch:
     roughest: Array
 
 
-def build(problem: Problem, formula: Callable[[Array], Array]) -> tuple[Tiles, list[Array]] | None:
+def build(problem: Problem) -> tuple[Tiles, list[Array]] | None:
     """The tiles, and for each a row of its roughest spot's x, y and the losses there.
 
     What no tile can follow within the limits is left to the formula. If that is all, gives None.
     """
-    places, members = np.indices((ROOTS, ROOTS)).reshape(2, -1).T, np.arange(len(problem.centres))
+    places, members = (
+        np.indices((ROOTS, ROOTS)).reshape(2, -1).T,
+        np.arange(len(problem.formula.centres)),
+    )
     fields = _cut(problem.root_field(), ROOTS, problem.cells)[0]
     most_tiles = _MOST_BYTES / fields[0].nbytes
     batches: list[_Batch] = []
@@ -60,7 +63,7 @@ def build(problem: Problem, formula: Callable[[Array], Array]) -> tuple[Tiles, l
         places, members = (2 * places[divided, None] + QUARTERS).reshape(-1, 2), level.members
     if not batches:
         return None
-    tiles = _assemble(problem, formula, batches, np.concatenate(entries), level.spacing)
+    tiles = _assemble(problem, batches, np.concatenate(entries), level.spacing)
     return tiles, [batch.roughest for batch in batches]
 
 
@@ -69,7 +72,7 @@ def _settle(
 ) -> Array:
     """Finishes the tiles that need no dividing. Gives their numbers, and OUTSIDE for the others."""
     numbers = np.full(len(fields), OUTSIDE)
-    crowding = level.crowding() / len(problem.centres)
+    crowding = level.crowding() / len(problem.formula.centres)
     for radius in _RADII * problem.cells:
         pairs = crowding * np.pi * (radius + LIST_CELLS / 2) ** 2
         suited = last | (pairs <= _PAIRS_WORTH_DIVIDING)
@@ -79,7 +82,7 @@ def _settle(
         waiting = np.flatnonzero(suited & (numbers == OUTSIDE))
         if not len(waiting):
             continue
-        smoothed = Smoothed(problem.kernel, radius, level.spacing, problem.order)
+        smoothed = Smoothed(problem.formula.kernel, radius, level.spacing, problem.order)
         lowered, roughest = _lower(level, fields, waiting, smoothed)
         good = lengths(roughest[:, 2:]) <= MOST_LOSS
         done, roughest = waiting[good], roughest[good]
@@ -131,19 +134,11 @@ def _lower(level: Level, fields: Array, tiles: Array, smoothed: Smoothed) -> tup
     return coefficients, roughest
 
 
-def _assemble(
-    problem: Problem,
-    formula: Callable[[Array], Array],
-    batches: list[_Batch],
-    entries: Array,
-    finest: float,
-) -> Tiles:
+def _assemble(problem: Problem, batches: list[_Batch], entries: Array, finest: float) -> Tiles:
     roots, branches = entries[: ROOTS**2].reshape(ROOTS, -1), entries[ROOTS**2 :].reshape(-1, 2, 2)
     table = NearTable.of([batch.smoothed for batch in batches])
     return Tiles(
-        formula=formula,
-        centres=problem.centres,
-        weights=problem.weights,
+        formula=problem.formula,
         tree=Quadtree(problem.corner, problem.width, roots, branches),
         cells=problem.cells,
         frames=np.hstack([batch.frames for batch in batches]),

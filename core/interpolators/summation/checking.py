@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from ...numerics import Array, in_chunks, lengths, row_product
+from ...numerics import Array, lengths
 from .building import MOST_LOSS, build
+from .formula import Formula
 from .levels import Problem
-from .smoothing import Radial
 from .tiles import Tiles
 
 # Metres of error that the known losses don't explain. This part is only sampled, so it gets a
@@ -22,21 +20,12 @@ _FEW_CENTRES = 16  # up to here, the formula is as quick
 _CHECKED_TERMS = 500_000
 
 
-def term_by_term(centres: Array, weights: Array, kernel: Radial, positions: Array) -> Array:
-    def chunk(rows: Array) -> Array:
-        return row_product(kernel(cdist(rows, centres, "sqeuclidean")), weights)
-
-    return in_chunks(chunk, positions, max(1, 65_536 // len(centres)))
-
-
-def fast_sum(centres: Array, weights: Array, kernel: Radial) -> Callable[[Array], Array]:
+def fast_sum(formula: Formula) -> Callable[[Array], Array]:
     """The cheapest function of positions that agrees with the formula: at worst, the formula."""
-    formula = partial(term_by_term, centres, weights, kernel)
-    if len(centres) <= _FEW_CENTRES:
+    if len(formula.centres) <= _FEW_CENTRES:
         return formula
-    centres, weights = (np.ascontiguousarray(each, dtype=float) for each in (centres, weights))
     for cells, order in _GRADES:
-        built = build(Problem(centres, weights, kernel, cells, order), formula)
+        built = build(Problem(formula, cells, order))
         if built and _agree(*built):
             return built[0]
     return formula
@@ -46,11 +35,11 @@ def _agree(tiles: Tiles, roughest: list[Array]) -> bool:
     """Tries the tiles at their roughest spots, and at the heaviest centres."""
     # The sorts of tile take turns, the worst of each first, so that no level goes unchecked.
     turns = [np.argsort(np.argsort(-lengths(each[:, 2:]), kind="stable")) for each in roughest]
-    count = max(len(roughest), _CHECKED_TERMS // len(tiles.centres))
+    count = max(len(roughest), _CHECKED_TERMS // len(tiles.formula.centres))
     numbers = np.argsort(np.concatenate(turns), kind="stable")[:count]
     spots, losses = np.hsplit(np.vstack(roughest)[numbers], [2])
     unexplained = tiles.within(numbers, spots.T)[0] - tiles.formula(spots) - losses
-    heaviest = tiles.centres[np.argsort(-lengths(tiles.weights), kind="stable")[:8]]
+    heaviest = tiles.formula.centres[np.argsort(-lengths(tiles.formula.weights), kind="stable")[:8]]
     errors = tiles(heaviest) - tiles.formula(heaviest)
     return bool(
         lengths(unexplained).max() <= _MOST_UNEXPLAINED

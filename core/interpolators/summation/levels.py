@@ -9,6 +9,7 @@ from scipy.special import erfc
 
 from ...numerics import Array
 from . import splines
+from .formula import Formula
 from .smoothing import Radial, Smoothed
 from .tiles import BAND, LIST_CELLS
 
@@ -21,13 +22,11 @@ _COVER = 2.2  # that side over the extent of the centres
 class Problem:
     """A kernel sum, the square that its tiles cover, and how carefully they are built."""
 
-    def __init__(
-        self, centres: Array, weights: Array, kernel: Radial, cells: int, order: int
-    ) -> None:
-        self.centres, self.weights, self.kernel = centres, weights, kernel
+    def __init__(self, formula: Formula, cells: int, order: int) -> None:
+        self.formula = formula
         self.cells = cells  # along a tile's side
         self.order = order  # of the splines that pass from level to level
-        low, high = centres.min(axis=0), centres.max(axis=0)
+        low, high = formula.centres.min(axis=0), formula.centres.max(axis=0)
         self.width = _COVER * max(float((high - low).max()), 1.0)
         self.corner = (low + high - self.width) / 2
 
@@ -36,7 +35,7 @@ class Problem:
 
     def handed_on(self, depth: int) -> Smoothed:
         """The kernel whose sum a tile of this depth gives to its quarters."""
-        return Smoothed(self.kernel, self.cells / 4, self.spacing(depth), self.order)
+        return Smoothed(self.formula.kernel, self.cells / 4, self.spacing(depth), self.order)
 
     def root_field(self) -> Array:
         """(1, k, side, side): the spline that the first level inherits, over the whole square."""
@@ -46,11 +45,18 @@ class Problem:
         size = fft.next_fast_len(int(2 * (longest + 2 * taper)), real=True)
         window = erfc(5.5 * ((_lags(size) - longest) / taper - 1)) / 2
         samples = _sampled(self.handed_on(-1), size, spacing) * np.outer(window, window)
-        places = (self.centres - self.corner) / spacing
-        charges = _spread(places, np.zeros(len(places), int), 1, self.weights, cells, self.order)
+        places = (self.formula.centres - self.corner) / spacing
+        charges = _spread(
+            places, np.zeros(len(places), int), 1, self.formula.weights, cells, self.order
+        )
         spectrum = fft.rfft2(charges, (size, size)) * _transfer(samples, self.order)
         side = cells + self.order - 1
-        return fft.irfft2(spectrum, (size, size))[..., :side, :side]
+        field = fft.irfft2(spectrum, (size, size))[..., :side, :side]
+        if self.formula.polynomial is not None:
+            # A spline blurs by the Laplacian, so a harmonic function is its own coefficients.
+            nodes = np.indices((side, side)).reshape(2, -1).T - (self.order / 2 - 1)
+            field += self.formula.polynomial(self.corner + nodes * spacing).T.reshape(field.shape)
+        return field
 
 
 class Level:
@@ -63,7 +69,7 @@ class Level:
         self.places = places  # (tiles, 2), counted in tiles from the corner
         self.spacing = spacing = problem.spacing(depth)
         self.cells, self.order = cells, order = problem.cells, problem.order
-        shifted = (problem.centres[members] - problem.corner) / spacing + cells / 2
+        shifted = (problem.formula.centres[members] - problem.corner) / spacing + cells / 2
         homes = (shifted / cells).astype(np.int64)
         keys, blocks = np.unique(_key(places[:, None] + QUARTERS), return_inverse=True)
         found = np.minimum(np.searchsorted(keys, _key(homes)), len(keys) - 1)
@@ -73,7 +79,7 @@ class Level:
         self.within = (shifted - homes * cells)[kept]
         self.blocks = blocks.reshape(-1, 4)  # of each tile
         self.sizes = np.bincount(self.homes, minlength=len(keys))
-        weights = problem.weights[self.members]
+        weights = problem.formula.weights[self.members]
         self.charges = _spread(self.within, self.homes, len(keys), weights, cells, order)
         self.inherited = _sampled(problem.handed_on(depth - 1), 2 * cells, spacing)
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
 from ...numerics import Array, in_chunks
+from .formula import Formula
 from .smoothing import NearTable
 from .splines import basis
 
@@ -58,9 +58,7 @@ class Quadtree:
 class Tiles:
     """A kernel sum made ready to evaluate. Positions are held as (2, m), values as (k, m)."""
 
-    formula: Callable[[Array], Array]
-    centres: Array  # (n, 2)
-    weights: Array  # (n, k)
+    formula: Formula
     tree: Quadtree
     cells: int  # along a tile's side
     frames: Array  # (3, tiles): the corner's x and y, and the size of a cell
@@ -72,7 +70,7 @@ class Tiles:
     finest: float  # the size of the smallest cell
 
     def __call__(self, positions: Array) -> Array:
-        result = np.empty((len(positions), self.weights.shape[1]))
+        result = np.empty((len(positions), self.formula.weights.shape[1]))
         doubtful = np.empty(len(positions), dtype=bool)
         for start in range(0, len(positions), _CHUNK):
             rows = slice(start, start + _CHUNK)
@@ -103,7 +101,7 @@ class Tiles:
         sides = np.stack([quarter // 2, quarter % 2]) - 0.5
         tiles = self.tree.find(lines[:, rows] + sides * pitch)
         inside = tiles != OUTSIDE
-        values = np.empty((len(rows), self.weights.shape[1]))
+        values = np.empty((len(rows), self.formula.weights.shape[1]))
         values[inside] = self.within(tiles[inside], xy[:, rows[inside]])[0]
         if not inside.all():
             values[~inside] = self.formula(positions[rows[~inside]])
@@ -153,9 +151,11 @@ class Tiles:
         rows = np.bincount(bounds[1:]).cumsum()[:-1]  # each row `counts` times; quicker than repeat
         entries = (starts - bounds[:-1]).take(rows) + np.arange(len(rows))
         centres = self.near_centres.take(entries, mode="clip")
-        steps = self.centres.take(centres, axis=0) - np.column_stack([*xy]).take(rows, axis=0)
+        steps = self.formula.centres.take(centres, axis=0) - np.column_stack([*xy]).take(
+            rows, axis=0
+        )
         steps *= steps
         terms = self.near_table(steps[:, 0] + steps[:, 1], offsets.take(rows))
         # A sparse product adds each row's terms in order, whatever the other rows hold.
-        shape = len(counts), len(self.centres)
-        return csr_matrix((terms, centres, bounds.astype(np.int32)), shape) @ self.weights
+        shape = len(counts), len(self.formula.centres)
+        return csr_matrix((terms, centres, bounds.astype(np.int32)), shape) @ self.formula.weights

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from datumfit.core.interpolators import kernel_sum
+from datumfit.core.interpolators.drift import HarmonicPolynomial
 from datumfit.core.interpolators.kernel_sum import KernelSum
 from datumfit.core.interpolators.kernels import HirvonenSum, ThinPlate
 from datumfit.core.numerics import lengths
@@ -84,7 +85,7 @@ class Counted:
 
 def terms_used(total, positions):
     """How often a prepared copy of the sum evaluates its kernel for these positions."""
-    counted = KernelSum(total.centres, total.weights, Counted(total.kernel))
+    counted = KernelSum(total.centres, total.weights, Counted(total.kernel), total.polynomial)
     counted.predict(positions[:1])
     counted.kernel.terms = 0
     counted.predict(positions)
@@ -109,6 +110,18 @@ def test_the_finnish_spline_is_followed():
     total = fitted(source, target - source, ThinPlate(4e6), noise=0)
     assert worst_error(total, around(source, 10_000)) < 1e-4
     assert terms_used(total, source) == 0
+
+
+def test_a_polynomial_is_carried_by_the_tiles():
+    bare, coefficients = made_up(), np.random.RandomState(0).normal(0, 2, (9, 2))
+    polynomial = HarmonicPolynomial(ORIGIN + WIDTH / 2, WIDTH / 2, coefficients)
+    total = KernelSum(bare.centres, bare.weights, bare.kernel, polynomial)
+    positions = around(total.centres, 3000)
+    z = (positions - ORIGIN) @ [1, 1j] / (WIDTH / 2) - (1 + 1j)
+    powers = (z[:, None] ** np.arange(1, 5)).view(float)
+    expected = bare.formula(positions) + coefficients[0] + powers @ coefficients[1:]
+    assert lengths(total.predict(positions) - expected).max() < 1e-4
+    assert terms_used(total, total.centres) == 0
 
 
 def test_many_centres_are_followed():

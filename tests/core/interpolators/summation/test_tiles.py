@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from datumfit.core.interpolators.summation import building, checking, levels
-from datumfit.core.interpolators.summation.checking import fast_sum, term_by_term
+from datumfit.core.interpolators.summation.checking import fast_sum
+from datumfit.core.interpolators.summation.formula import Formula
 from datumfit.core.interpolators.summation.tiles import BAND, OUTSIDE, Tiles
 from datumfit.core.numerics import lengths
 
@@ -9,16 +10,17 @@ RANDOM = np.random.RandomState(0)
 CENTRES = RANDOM.normal(size=(200, 2)) * 10 ** RANDOM.uniform(2, 4, (200, 1))
 WEIGHTS = RANDOM.normal(0, 1e-3, (200, 2))
 POSITIONS = np.repeat(CENTRES, 20, axis=0) * RANDOM.normal(1, 0.3, (4000, 2))
+CONES = Formula(CENTRES, WEIGHTS, np.sqrt)
 
 
 def worst_error(evaluate, kernel=np.sqrt):
-    return lengths(evaluate(POSITIONS) - term_by_term(CENTRES, WEIGHTS, kernel, POSITIONS)).max()
+    return lengths(evaluate(POSITIONS) - Formula(CENTRES, WEIGHTS, kernel)(POSITIONS)).max()
 
 
 @pytest.mark.parametrize("along", [0, 0.37, 1])
 @pytest.mark.parametrize("axis", [0, 1])
 def test_there_is_no_seam_at_any_edge_or_corner(axis, along):
-    tiles = fast_sum(CENTRES, WEIGHTS, np.sqrt)
+    tiles = fast_sum(CONES)
     corners, sides = tiles.frames[:2].T, tiles.frames[2, :, None] * tiles.cells
     assert len(np.unique(sides)) > 3
     across = np.eye(2)[axis]
@@ -31,7 +33,7 @@ def test_there_is_no_seam_at_any_edge_or_corner(axis, along):
 
 def test_what_exceeds_the_memory_limit_is_left_to_the_formula(monkeypatch):
     monkeypatch.setattr(building, "_MOST_BYTES", 2e6)
-    tiles = fast_sum(CENTRES, WEIGHTS, np.sqrt)
+    tiles = fast_sum(CONES)
     assert tiles.coefficients.nbytes < 2e6
     assert 0 < np.mean(tiles.tree.find(POSITIONS.T) == OUTSIDE) < 1
     assert worst_error(tiles) < 1e-4
@@ -39,7 +41,7 @@ def test_what_exceeds_the_memory_limit_is_left_to_the_formula(monkeypatch):
 
 def test_a_miss_is_built_again_with_more_care(monkeypatch):
     monkeypatch.setattr(checking, "_GRADES", ((16, 6), (32, 12)))
-    tiles = fast_sum(CENTRES, WEIGHTS, np.sqrt)
+    tiles = fast_sum(CONES)
     assert tiles.cells == 32
     assert worst_error(tiles) < 1e-4
 
@@ -47,7 +49,7 @@ def test_a_miss_is_built_again_with_more_care(monkeypatch):
 def test_a_smooth_error_in_the_tiles_is_caught(monkeypatch):
     right = levels.Problem.root_field
     monkeypatch.setattr(levels.Problem, "root_field", lambda problem: right(problem) + 3e-5)
-    assert worst_error(fast_sum(CENTRES, WEIGHTS, np.sqrt)) == 0
+    assert worst_error(fast_sum(CONES)) == 0
 
 
 def test_a_kernel_that_is_rough_away_from_its_centre_gets_the_formula(monkeypatch):
@@ -56,6 +58,6 @@ def test_a_kernel_that_is_rough_away_from_its_centre_gets_the_formula(monkeypatc
     def cone(squares):
         return np.maximum(8000 - np.sqrt(squares), 0)
 
-    evaluate = fast_sum(CENTRES, WEIGHTS, cone)
+    evaluate = fast_sum(Formula(CENTRES, WEIGHTS, cone))
     assert not isinstance(evaluate, Tiles)
     assert worst_error(evaluate, cone) == 0

@@ -1,4 +1,4 @@
-"""The surface that collocation and the spline share: a kernel sum plus a low-order polynomial."""
+"""The equations that collocation and the spline share, for a kernel sum plus a polynomial."""
 
 from __future__ import annotations
 
@@ -7,29 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..correction import Samples
-from ..numerics import Array, in_chunks
+from ..numerics import Array
 from ..progress import Progress
-from ..storage import stored
-from .drift import Drift, HarmonicPolynomial, as_real, as_type_of
+from .drift import Drift, as_real, as_type_of
 from .kernel_sum import Kernel, KernelSum
 from .solver import solve
-from .validation import require_same_columns
-
-
-@stored("kernel_surface")
-@dataclass(frozen=True, eq=False)
-class KernelSurface:
-    kernel_sum: KernelSum
-    polynomial: HarmonicPolynomial
-
-    def __post_init__(self) -> None:
-        require_same_columns(self.kernel_sum.weights, self.polynomial.coefficients)
-
-    def formula(self, inputs: Array) -> Array:
-        return self.kernel_sum.formula(inputs) + self.polynomial(inputs)
-
-    def predict(self, inputs: Array) -> Array:
-        return self.kernel_sum.predict(inputs) + in_chunks(self.polynomial, inputs, 8192)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +25,7 @@ class Equations:
     pattern: Array  # (terms, q)
     variances: Array  # (q,) of b, in the kernel's units; infinite where b is free
 
-    def surface(self, values: Array, progress: Progress) -> KernelSurface:
+    def surface(self, values: Array, progress: Progress) -> KernelSum:
         basis = self.drift.terms @ self.pattern
         columns = np.hstack([values, basis])
         weights, constants = (
@@ -55,10 +37,8 @@ class Equations:
         right, normal = np.hsplit(basis.conj().T @ weights, [count])
         found = np.linalg.solve(normal + np.diag(1 / self.variances), right)
         mixing = np.vstack([np.eye(count), -found])
-        return KernelSurface(
-            KernelSum(self.positions, as_real(weights @ mixing), self.kernel),
-            self.drift.polynomial(constants @ mixing, self.pattern @ found),
-        )
+        polynomial = self.drift.polynomial(constants @ mixing, self.pattern @ found)
+        return KernelSum(self.positions, as_real(weights @ mixing), self.kernel, polynomial)
 
 
 def relative_variances(samples: Samples) -> Array:
