@@ -22,6 +22,7 @@ class Proven:
     body: Operation  # within the frame
     operation: Operation  # from the source CRS to the target CRS
     accuracy: Accuracy
+    warnings: tuple[str, ...]
 
 
 def proven(
@@ -61,7 +62,7 @@ def _measured(model: Model, body: Operation, goal: Goal, folder: Path) -> Proven
     finally:
         remove(paths.values())
     accuracy.check(goal)
-    return Proven(body, operation, accuracy)
+    return Proven(body, operation, accuracy, tuple(accuracy.warnings(goal)))
 
 
 def written(files: Iterable[DataFile], folder: Path) -> dict[str, Path]:

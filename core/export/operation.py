@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +9,7 @@ from pathlib import Path
 
 from ..errors import OutputError
 from ..systems import Steps, simplified
+from .quoting import checksum_of, proj_value, unnameable
 
 _GRID_SUFFIXES = (".gsb", ".gtx", ".tif")
 
@@ -29,10 +28,6 @@ class DataFile:
     def name(self) -> str:
         """How a step names it. Other content has another name, so no cache can serve an old one."""
         return self.checksum + self.suffix
-
-
-def checksum_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,18 +66,7 @@ class Operation:
 
     def text(self, paths: Mapping[str, Path] | None = None) -> str:
         pairs = (word.partition("=") for word in self.words(paths or {}))
-        return " ".join(key + sign + quoted(value) for key, sign, value in pairs)
-
-
-def quoted(value: str) -> str:
-    """A value as a PROJ string holds it."""
-    return '"{}"'.format(value.replace('"', '""')) if re.search(r'[\s"]', value) else value
-
-
-def unnameable(path: Path, is_grid: bool = True) -> str:
-    """The first character of this path that PROJ can't take, even in quotes; empty if none."""
-    found = re.search(r"[#;,\x00-\x1f]" if is_grid else r"[#;\x00-\x1f]", path.as_posix())
-    return found.group() if found else ""
+        return " ".join(key + sign + proj_value(value) for key, sign, value in pairs)
 
 
 def check_nameable(path: Path, is_grid: bool) -> None:

@@ -17,18 +17,11 @@ from .accuracy import Runner
 from .bodies import title_of
 from .operation import Operation
 from .pipeline import number
+from .quoting import in_quotes, wkt_text
 
 METRE = 'LENGTHUNIT["metre",1]'
 _UNITY = 'SCALEUNIT["coefficient",1]'
 _SWAP = ("proj=axisswap order=2,1",)
-
-
-def text(value: str) -> str:
-    """A quoted WKT string on one line. PROJ ends a string at a typographic quote too."""
-    plain = (
-        "".join(c if c.isprintable() else " " for c in value).replace("“", '"').replace("”", '"')
-    )
-    return '"{}"'.format(plain.replace('"', '""'))
 
 
 def parameter(name: str, value: float, unit: str, code: int) -> str:
@@ -55,16 +48,16 @@ def in_authority_order(model: Model, operation: Operation) -> Operation:
 
 
 def _method(operation: Operation, paths: Mapping[str, Path]) -> str:
-    return f"METHOD[{text('PROJ-based operation method: ' + operation.text(paths))}]"
+    return f"METHOD[{in_quotes('PROJ-based operation method: ' + operation.text(paths))}]"
 
 
 def operation_wkt(model: Model, operation: Operation, paths: Mapping[str, Path]) -> str:
     return (
-        f"COORDINATEOPERATION[{text(title_of(model))},\n"
+        f"COORDINATEOPERATION[{wkt_text(title_of(model))},\n"
         f"  SOURCECRS[{crs_wkt(model.source_system, 'source')}],\n"
         f"  TARGETCRS[{crs_wkt(model.target_system, 'target')}],\n"
         f"  {_method(in_authority_order(model, operation), paths)},\n"
-        f"  REMARK[{text(model.name)}]]"
+        f"  REMARK[{wkt_text(model.name)}]]"
     )
 
 
@@ -90,12 +83,12 @@ def crs_refusal(model: Model) -> str:
         )
     if not (model.source_system.is_known or model.target_system.is_known):
         return "both sides are local grids, so nothing ties them to the Earth"
-    if _derived_side(model) is None:
+    if derived_side(model) is None:
         return "neither side is a plane grid in metres"
     return ""
 
 
-def _derived_side(model: Model) -> str | None:
+def derived_side(model: Model) -> str | None:
     """The local grid if there is one; else the source, else the target, where that is a grid."""
     pairs = {
         "source": (model.source_system, model.target_system),
@@ -124,7 +117,7 @@ class DerivedCrs:
     @classmethod
     def of(cls, model: Model, body: Operation) -> DerivedCrs:
         """`body` is that of `positions_of(model)`."""
-        side = _derived_side(model) or "source"
+        side = derived_side(model) or "source"
         own, other = (replace(c, height_unit=1.0) for c in (model.frame.source, model.frame.target))
         known = model.target_system
         if side == "source":
@@ -139,7 +132,7 @@ class DerivedCrs:
 
     def wkt(self, name: str, paths: Mapping[str, Path]) -> str:
         return (
-            f"DERIVEDPROJCRS[{text(name)},\n  {_as_base(self.base_wkt)},\n"
+            f"DERIVEDPROJCRS[{wkt_text(name)},\n  {_as_base(self.base_wkt)},\n"
             f'  DERIVINGCONVERSION["DatumFit",{self._conversion(paths)}],\n  {_axes()}]'
         )
 

@@ -118,7 +118,7 @@ def export(
             accuracy,
             texts.towgs84,
             (_reach(built), *built.operation.notes, *texts.notes),
-            tuple(accuracy.warnings(goal)),
+            built.warnings,
         )
         texts.add(".txt", result.as_text(), "")
         for file in built.operation.files:

@@ -6,6 +6,7 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .base import ICON, Algorithm
+from .export import Export
 from .export_points import ExportPoints
 from .fit import FitHeight, FitHorizontal, FitSpatial
 from .import_points import ImportPoints
@@ -22,6 +23,7 @@ ALGORITHMS: tuple[type[Algorithm], ...] = (
     TransformVector,
     SurfaceMap,
     TransformRaster,
+    Export,
     ImportPoints,
     ExportPoints,
 )
