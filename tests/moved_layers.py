@@ -109,11 +109,25 @@ def contents(folder):
     return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
 
 
-def raster(path, values, size=2.0, corner=(X - 200, Y + 150), crs=SOURCE, nodata=None, turn=0.0):
+def raster(
+    path,
+    values,
+    size=2.0,
+    corner=(X - 200, Y + 150),
+    crs=SOURCE,
+    nodata=None,
+    turn=0.0,
+    colours=None,
+):
     """A GeoTIFF of (bands, rows, columns), still open so that more can be set."""
-    from osgeo import gdal_array
+    from osgeo import gdal, gdal_array
 
-    dataset = gdal_array.SaveArray(np.asarray(values), str(path))
+    values = np.reshape(values, (-1, *np.shape(values)[-2:]))
+    kind = gdal_array.NumericTypeCodeToGDALTypeCode(values.dtype)
+    dataset = gdal.GetDriverByName("GTiff").Create(str(path), *values.shape[::-1], kind)
+    if colours is not None:
+        dataset.GetRasterBand(1).SetColorTable(colours)
+    gdal_array.DatasetWriteArray(dataset, values)
     cos, sin = size * np.cos(turn), size * np.sin(turn)
     dataset.SetGeoTransform((corner[0], cos, sin, corner[1], sin, -cos))
     dataset.SetProjection(System.of(crs).wkt)

@@ -121,7 +121,7 @@ class _Run:
     def notes(self) -> list[str]:
         notes = []
         if self.warper:
-            text = tr("Resampled ({}) within {:.3f} pixels of the model.")
+            text = tr("Resampled ({}) within {:.3f} pixels of the model, at the points checked.")
             notes += conversion_notes(self._mover)
             notes.append(text.format(self._resampling, self.warper.worst_error))
         if self.height_band:

@@ -122,21 +122,15 @@ class VectorOutput:
 
     def add(self, features: list[QgsFeature], columns: list[list[object]], empty: Array) -> None:
         """`columns` are the added fields' values; `empty` marks the features with no vertex."""
-        if self._key:
-            ids = self._ids(features)
-            self._without_geometry.extend(
-                ids[index] for index in np.flatnonzero(empty) if not features[index].hasGeometry()
-            )
-            if self._key != self._source.key:
-                columns = [*columns, list(ids)]
-        first = len(self._source.fields)
-        if columns:
-            for feature in features:
-                feature.resizeAttributes(first + len(columns))
-        for index, values in enumerate(columns, first):
-            for feature, value in zip(features, values):
-                if value is not None:
-                    feature.setAttribute(index, value)
+        ids = self._ids(features) if self._key else []
+        for index in np.flatnonzero(empty) if self._key else ():
+            if not features[index].hasGeometry():
+                self._without_geometry.append(ids[index])
+        new_key = self._key not in ("", self._source.key)
+        if columns or new_key:
+            for row, feature in enumerate(features):
+                values = feature.attributes() + [column[row] for column in columns]
+                feature.setAttributes([ids[row], *values] if new_key else values)
         before = self._written
         self._written += len(features)
         if self.layer is not None:
@@ -183,7 +177,10 @@ class VectorOutput:
         name = "fid" if self._driver != "GeoJSON" else "datumfit_id"  # written as the id alone
         field = make_field(free_name(name, self._fields.names()), int)
         field.setType(type(field.type()).LongLong)
-        self._fields.append(field)
+        # It goes first: elsewhere, QGIS 3.44 writes the values into the wrong fields.
+        fields, self._fields = self._fields, QgsFields()
+        for each in (field, *fields):
+            self._fields.append(each)
         return field.name()
 
     def _writer(self, draft: Path, table: str) -> QgsVectorFileWriter:

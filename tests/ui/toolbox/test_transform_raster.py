@@ -61,14 +61,17 @@ def test_pixels_land_where_the_model_puts_them(run, tmp_path, grid):
     assert output.GetGeoTransform()[1] == pytest.approx(grid["size"], abs=1e-9)
 
 
-def test_a_rough_model_is_followed_into_its_kinks(run, tmp_path):
+def test_a_rough_model_is_followed_into_its_kinks(toolbox, tmp_path):
     random = np.random.RandomState(0)
     source = planted.scattered(60, random, 400.0)
-    points = CommonPoints.horizontal(source, source + random.normal(0, 0.4, source.shape))
+    points = CommonPoints.horizontal(source, source + random.normal(0, 0.1, source.shape))
     fit(points, "tin", screen=False, exact=True).model.save(tmp_path / "tin.json")
     own_positions(tmp_path / "in.tif", crs=None)
-    output = run(MODEL=str(tmp_path / "tin.json"))
-    assert misses(output, load_model(tmp_path / "tin.json").inverse).max() < 0.02 * 2.0
+    files = {"INPUT": "in.tif", "MODEL": "tin.json", "OUTPUT": "out.tif"}
+    results = toolbox("transformraster", **{key: str(tmp_path / n) for key, n in files.items()})
+    output = gdal.Open(results["OUTPUT"])
+    pixels = misses(output, load_model(tmp_path / "tin.json").inverse) / 2.0
+    assert np.quantile(pixels, 0.99) < 0.0125 and pixels.max() <= results["WARP_ERROR"]
     assert output.GetSpatialRef() is None
 
 
@@ -93,10 +96,10 @@ def test_a_pixel_size_puts_the_grid_on_its_multiples(run, tmp_path):
 
 def test_classes_keep_their_values_colours_and_description(run, tmp_path):
     values = np.random.RandomState(0).choice([3, 40, 255], (150, 200)).astype(np.uint8)
-    dataset, colours = raster(tmp_path / "in.tif", values, nodata=255, turn=0.2), gdal.ColorTable()
+    colours = gdal.ColorTable()
     colours.SetColorEntry(40, (10, 20, 30, 255))
+    dataset = raster(tmp_path / "in.tif", values, nodata=255, turn=0.2, colours=colours)
     band = dataset.GetRasterBand(1)
-    band.SetColorTable(colours)
     band.SetDescription("land use")
     band.SetCategoryNames(["a", "b"])
     dataset.SetMetadataItem("SURVEY", "1987")

@@ -252,6 +252,8 @@ def test_vertical_datums_and_units_are_heeded(run, tmp_path):
     own = fit(CommonPoints.height(*heights, crs="EPSG:26915+5703"), "plane").model
     own.save(tmp_path / "m.json")
     in_feet = layer_of("PointZ (0 0 1000)", crs="EPSG:26915+6360")
+    if "NAVD88" not in in_feet.crs().toWkt():
+        pytest.skip("this QGIS drops the vertical part of a CRS")
     output = run(in_feet, MODEL=str(tmp_path / "m.json"))
     assert vertices(output)[0, 2] == pytest.approx(own.transform([X, Y, 1200 / 3.937])[2], abs=1e-6)
     assert "NAVD88" not in output.crs().toWkt()

@@ -1,0 +1,109 @@
+"""Many layers through one model. One that is refused does not stop the others."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from qgis.core import QgsApplication, QgsMapLayer, QgsRasterLayer, QgsVectorLayer
+
+from ...core.errors import CancelledError, DatumFitError
+from ...core.junctions import Junctions
+from ...core.model import Model
+from ...core.progress import Progress
+from ..layers.carried_style import CarriedStyle
+from ..layers.outcomes import Outcome, RasterOptions, VectorOptions
+from ..layers.raster_sources import RasterSource
+from ..layers.rasters import transform_raster
+from ..layers.vector_outputs import Destination, free_name
+from ..layers.vector_sources import VectorSource
+from ..layers.vectors import junctions_among, transform_vector
+
+_NOT_IN_FILE_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]')
+_LONGEST_NAME = 60  # letters, of up to four bytes each
+
+
+@dataclass
+class Job:
+    """Made on the main thread. The task fills in `outcome` or `error`."""
+
+    name: str
+    source: VectorSource | RasterSource
+    style: CarriedStyle
+    path: Path | None  # None for a scratch layer
+    height_field: str = ""
+    outcome: Outcome | None = None
+    error: DatumFitError | None = None
+
+    def loaded(self) -> QgsMapLayer | None:
+        """The output as a styled layer."""
+        outcome = self.outcome
+        if outcome is None:
+            return None
+        kind = QgsVectorLayer if isinstance(self.source, VectorSource) else QgsRasterLayer
+        layer = kind(outcome.uri) if outcome.scratch is None else outcome.scratch
+        layer.setName(self.name)
+        self.style.apply(layer, outcome.crs, outcome.keeps_look)
+        return layer
+
+
+def plan_jobs(
+    layers: Sequence[tuple[QgsMapLayer, str]],
+    folder: Path | None,
+    scratch: Path,
+    suffix: str,
+    selected: bool,
+) -> list[Job]:
+    """For layers with their height fields. With no `folder`, rasters go to `scratch`."""
+    jobs: list[Job] = []
+    stems: list[str] = []
+    for layer, height_field in layers:
+        name = f"{layer.name()}_{suffix}"
+        stem = f"{_NOT_IN_FILE_NAMES.sub('_', layer.name())[:_LONGEST_NAME]}_{suffix}"
+        stems.append(free_name(stem, stems))
+        if isinstance(layer, QgsVectorLayer):
+            source = VectorSource.of(layer, selected=selected and layer.selectedFeatureCount() > 0)
+            path = folder and folder / f"{stems[-1]}.gpkg"
+            jobs.append(Job(name, source, CarriedStyle(layer), path, height_field))
+        else:
+            path = (folder or scratch) / f"{stems[-1]}.tif"
+            jobs.append(Job(name, RasterSource.of(layer), CarriedStyle(layer), path))
+    return jobs
+
+
+@dataclass(frozen=True)
+class Batch:
+    jobs: Sequence[Job]
+    model: Model
+    vector_options: VectorOptions
+    raster_options: RasterOptions
+    keep_junctions: bool
+
+    def run(self, progress: Progress) -> None:
+        junctions = None
+        vectors = [job.source for job in self.jobs if isinstance(job.source, VectorSource)]
+        if self.keep_junctions and vectors:
+            finding, progress = progress.between(0, 0.2), progress.between(0.2, 1)
+            junctions = junctions_among(vectors, self.model, self.vector_options, finding)
+        for index, job in enumerate(self.jobs):
+            try:
+                job.outcome = self._outcome(job, junctions, progress.step(index, len(self.jobs)))
+            except CancelledError:
+                raise
+            except DatumFitError as error:
+                job.error = error
+
+    def _outcome(self, job: Job, junctions: Junctions | None, progress: Progress) -> Outcome:
+        inputs = [each.source.uri for each in self.jobs]
+        if isinstance(job.source, RasterSource):
+            path, options = Path(job.path or ""), self.raster_options
+            return transform_raster(job.source, self.model, path, options, progress, inputs)
+        own = replace(self.vector_options, height_field=job.height_field)
+        outcome = transform_vector(
+            job.source, self.model, Destination(job.path), own, progress, junctions, inputs
+        )
+        if outcome.scratch is not None:
+            outcome.scratch.moveToThread(QgsApplication.instance().thread())
+        return outcome
