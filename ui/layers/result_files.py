@@ -21,6 +21,7 @@ from ...core.numerics import Array
 from ..translation import tr
 from .residuals import PointColumns
 
+TABLE = "results"
 # A GeoPackage point: its header with no envelope, then little-endian WKB.
 _POINT = np.dtype(
     [("magic", "S4"), ("srs", "<i4"), ("order", "u1"), ("type", "<u4"), ("xy", "<2f8")]
@@ -34,9 +35,9 @@ def write_features(
     crs: QgsCoordinateReferenceSystem,
     features: Iterable[QgsFeature],
 ) -> None:
-    """Into a table named `results`, with no spatial index."""
+    """With no spatial index, whose triggers plain SQLite could not run."""
     options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName, options.layerName = "GPKG", "results"
+    options.driverName, options.layerName = "GPKG", TABLE
     options.layerOptions = ["SPATIAL_INDEX=NO"]
     context = QgsCoordinateTransformContext()
     writer = QgsVectorFileWriter.create(path, fields, geometry, crs, context, options)
@@ -60,7 +61,7 @@ def write_points(path: str, table: PointColumns, crs: QgsCoordinateReferenceSyst
             database.execute("UPDATE gpkg_contents SET min_x=?, min_y=?, max_x=?, max_y=?", box)
             marks = ", ?" * len(columns)
             database.executemany(
-                f"INSERT INTO results VALUES (NULL, ?{marks})",  # nosec B608: only placeholders
+                f"INSERT INTO {TABLE} VALUES (NULL, ?{marks})",  # nosec B608: no user's text
                 zip(_blobs(table.positions, srs), *columns),
             )
     except sqlite3.Error as error:

@@ -23,7 +23,7 @@ from ..translation import tr
 from . import styles
 from .isolines import AREA_GEOMETRY, area_features, area_fields
 from .residuals import residual_points, sheet_crs, transformed_points
-from .result_files import write_features, write_points
+from .result_files import TABLE, write_features, write_points
 
 _OWNER = "datumfit/results"  # on the group and on each layer: the name
 _KIND = "datumfit/kind"
@@ -95,11 +95,12 @@ class ResultLayers:
         crs: QgsCoordinateReferenceSystem,
         style: Callable[[QgsVectorLayer], None],
     ) -> QgsVectorLayer:
-        layer = self._layer(kind)
+        # Given a bare path, QGIS deletes the file with any one of the layers that read it.
+        layer, source = self._layer(kind), f"{path}|layername={TABLE}"
         if layer is None:
             options = QgsVectorLayer.LayerOptions(self._project.transformContext(), False)
             options.skipCrsValidation = True
-            layer = QgsVectorLayer(path, title, "ogr", options)
+            layer = QgsVectorLayer(source, title, "ogr", options)
             layer.setCrs(crs)
             layer.setReadOnly(True)  # the next refit would overwrite an edit
             for key, value in ((_OWNER, self._name), (_KIND, kind), (_ORIGINAL, layer.id())):
@@ -109,7 +110,7 @@ class ResultLayers:
             self._group().insertLayer(0, layer)
         else:
             subset = layer.subsetString()
-            layer.setDataSource(path, layer.name(), "ogr", QgsDataProvider.ProviderOptions())
+            layer.setDataSource(source, layer.name(), "ogr", QgsDataProvider.ProviderOptions())
             layer.setCrs(crs)
             if subset:
                 layer.setSubsetString(subset)

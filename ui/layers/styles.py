@@ -217,8 +217,8 @@ def _arrow_rules(drawn: ResidualMap, size: float) -> Iterator[Rule]:
     classes = _classes('"arrow_m"', _ARROW_STEPS, drawn.step)
     for index, (colour, (label, condition)) in enumerate(zip(symbols.SIZE_COLOURS, classes)):
         symbol = symbols.marker("circle", 1.5 * size, colour, colour, 0)
-        symbol.insertSymbolLayer(
-            0, symbols.generated(_whole_shaft(), symbols.arrow(colour, 0.4 * size))
+        symbol.appendSymbolLayer(
+            symbols.generated(_whole_shaft(), symbols.arrow(colour, 0.4 * size))
         )
         yield _made(f"arrow{index}", label, condition, symbol)
 
@@ -228,8 +228,9 @@ def _height_rules(drawn: ResidualMap, axis: str, size: float) -> Iterator[Rule]:
     for index, (colour, (label, condition)) in enumerate(zip(symbols.SIGNED_COLOURS, classes)):
         symbol = symbols.marker("circle", 2.4 * size, colour, INK, 0.12)
         if not drawn.has_arrows:
-            bar = symbols.line({0: colour, 1: colour, 5: colour, 6: colour}.get(index, GREY), 0.5)
+            bar = symbols.line(GREY if 2 <= index <= 4 else colour, 0.5)  # the middle ones are pale
             symbol.insertSymbolLayer(0, symbols.generated(_whole_shaft(), bar))
+            symbol.symbolLayer(0).setLocked(True)  # the symbol's colour is the dot's
         yield _made(f"height{index}", label, condition, symbol)
 
 

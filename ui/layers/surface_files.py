@@ -86,6 +86,10 @@ def contours(
         return []
     features, fields = [], contour_fields()
     for level, line in isolines(heights.reshape(cells.rows, cells.columns), levels):
+        if (line[0] != line[-1]).any():  # GDAL guesses the last half cell of an open line
+            line = line[1:-1]
+        if len(line) < 2:
+            continue
         features.append(QgsFeature(fields, len(features) + 1))
         features[-1].setAttributes([level, int(round(level / interval) % 5 == 0)])
         features[-1].setGeometry(QgsGeometry(line_string(cells.places(line))))

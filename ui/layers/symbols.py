@@ -57,8 +57,10 @@ def arrow(colour: str, width: float = 0.35) -> QgsLineSymbol:
 
 
 def broken_arrow(colour: str) -> QgsLineSymbol:
-    symbol, head = line(colour, 0.35, "dash"), QgsMarkerLineSymbolLayer()
-    head.setPlacement(QgsMarkerLineSymbolLayer.Placement.LastVertex)
+    symbol, head = (
+        line(colour, 0.35, "dash"),
+        QgsMarkerLineSymbolLayer.create({"placement": "lastvertex"}),
+    )
     head.setSubSymbol(marker("arrowhead", 2.2, stroke=colour, width=0.35))
     symbol.appendSymbolLayer(head)
     return symbol

@@ -46,6 +46,8 @@ class Face:
         font.setStyleHint(QFont.StyleHint.Monospace if self.fixed else QFont.StyleHint.SansSerif)
         font.setPixelSize(round(self.size * DOTS))
         font.setBold(self.bold)
+        # With no ligatures, a search for 'fit' finds it. Scripts that need shaping still get it.
+        font.setStyleStrategy(QFont.StyleStrategy.PreferNoShaping)
         font.setKerning(False)  # so that a text is as wide as its letters
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
         return font

@@ -59,7 +59,11 @@ class SurfaceMap(Algorithm):
             tr("Unless set, the control area and its surroundings."),
         )
         for name, label, help in (
-            ("CELL_SIZE", tr("Cell size (m)"), tr("Unless set, 500 to 1,200 cells across.")),
+            (
+                "CELL_SIZE",
+                tr("Cell size (m)"),
+                tr("Unless set, a round size that suits the points."),
+            ),
             ("INTERVAL", tr("Contour interval (m)"), tr("Unless set, about 15 levels.")),
         ):
             kind = QgsProcessingParameterNumber.Type.Double
