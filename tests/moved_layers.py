@@ -69,7 +69,9 @@ def written(layer, path, table=None):
     options.driverName = QgsVectorFileWriter.driverForExtension(path.suffix)
     options.layerName = table or path.stem
     if path.exists():
-        options.actionOnExistingFile = options.actionOnExistingFile.CreateOrOverwriteLayer
+        options.actionOnExistingFile = (
+            QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+        )
     context = QgsCoordinateTransformContext()
     assert not QgsVectorFileWriter.writeAsVectorFormatV3(layer, str(path), context, options)[0]
     return f"{path}|layername={table}" if table else str(path)

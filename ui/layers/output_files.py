@@ -17,7 +17,6 @@ _SIDECARS = {
     ".shp": (".prj", ".qpj", ".cpg", ".qix", ".sbn", ".sbx", ".idm", ".ind"),
     ".csv": (".csvt", ".prj"),
     ".gml": (".gfs", ".xsd"),
-    ".tab": (".ind",),
     ".tif": (".tfw",),
     ".tiff": (".tfw",),
     ".png": (".pgw",),

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from osgeo import gdal, ogr
@@ -102,8 +103,9 @@ class VectorOutput:
             self._sink = self.layer.dataProvider()
             yield
             return
-        table = self._destination.table or path.stem
-        shared = self._driver in geopackages.DRIVERS and geopackages.must_keep(path, table)
+        named, has_tables = self._destination.table, self._driver in geopackages.DRIVERS
+        shared = geopackages.table_to_replace(path, named) if has_tables else ""
+        table = shared or named or path.stem
         inputs = [source.uri, *inputs]
         drafting = (
             geopackages.output_table(path, table, inputs) if shared else output_file(path, inputs)
@@ -118,7 +120,7 @@ class VectorOutput:
                 del self._sink  # closes the file
             self._check()
             self._finish(draft, table)
-        self.uri = f"{path}|layername={table}" if shared or self._destination.table else str(path)
+        self.uri = f"{path}|layername={table}" if has_tables and (shared or named) else str(path)
 
     def add(self, features: list[QgsFeature], columns: list[list[object]], empty: Array) -> None:
         """`columns` are the added fields' values; `empty` marks the features with no vertex."""
@@ -203,22 +205,19 @@ class VectorOutput:
         """Reads the draft back, since a format drops what it can't hold without failing."""
         if self._driver in geopackages.DRIVERS and self._without_geometry:
             geopackages.clear_geometries(draft, self._without_geometry)
-        if not self._written and self._driver not in geopackages.DRIVERS:
+        if not self._written:
             return
-        dataset = gdal.OpenEx(str(draft), gdal.OF_VECTOR)
-        layers = [dataset.GetLayer(i) for i in range(dataset.GetLayerCount() if dataset else 0)]
-        if (count := sum(layer.GetFeatureCount() for layer in layers)) != self._written:
-            raise self._failure(tr("it holds {:,} of {:,} features").format(count, self._written))
-        if not layers[0].GetLayerDefn().GetGeomFieldCount():
+        held = _read_back(draft)
+        if held is not None and not held.has_geometry:
             raise self._failure(tr("this format holds no geometry. Use a GeoPackage"))
-        reference = layers[0].GetSpatialRef()
-        self._check_crs(reference.ExportToWkt(["FORMAT=WKT2_2018"]) if reference else "")
-        self._note_losses(layers[0])
+        if held is None or held.features != self._written:
+            raise self._failure(tr("it does not hold all {:,} features").format(self._written))
+        if self._driver not in geopackages.DRIVERS:
+            self._check_crs(held.wkt)
+        self._note_losses(held)
 
     def _check_crs(self, written: str) -> None:
         found, wanted = wkt_of(QgsCoordinateReferenceSystem.fromWkt(written)), wkt_of(self._crs)
-        if self._driver in geopackages.DRIVERS:
-            return
         if found is None and wanted is not None:
             self.notes.append(tr("This format does not record the CRS."))
         elif found and System.of(found).kind == "geographic":
@@ -231,23 +230,45 @@ class VectorOutput:
                     )
                 )
 
-    def _note_losses(self, layer: ogr.Layer) -> None:
-        if QgsWkbTypes.isCurvedType(self._source.wkb_type) and not layer.TestCapability(
-            "CurveGeometries"
-        ):
+    def _note_losses(self, held: _Held) -> None:
+        if QgsWkbTypes.isCurvedType(self._source.wkb_type) and not held.arcs:
             self.notes.append(tr("This format has no arcs: they became straight pieces."))
-        if QgsWkbTypes.hasM(self._source.wkb_type) and not layer.TestCapability(
-            "MeasuredGeometries"
-        ):
+        if QgsWkbTypes.hasM(self._source.wkb_type) and not held.measures:
             self.notes.append(tr("This format has no M values: they were left out."))
         if self._driver == "ESRI Shapefile":
-            for old, new in zip(self._fields.names(), (field.name for field in layer.schema)):
+            for old, new in zip(self._fields.names(), held.names):
                 if old != new:
                     self.notes.append(tr("The field '{}' is shortened to '{}'.").format(old, new))
 
     def _failure(self, cause: str) -> OutputError:
         where = self._destination.path or tr("the scratch layer")
         return OutputError(tr("Can't write {}: {}.").format(where, cause.rstrip(".")))
+
+
+class _Held(NamedTuple):
+    features: int
+    has_geometry: bool
+    arcs: bool
+    measures: bool
+    wkt: str
+    names: list[str]
+
+
+def _read_back(path: Path) -> _Held | None:
+    """Plain data, so that the file is closed before anything is raised."""
+    dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
+    layers = [dataset.GetLayer(index) for index in range(dataset.GetLayerCount() if dataset else 0)]
+    if not layers:
+        return None
+    first, reference = layers[0], layers[0].GetSpatialRef()
+    return _Held(
+        sum(layer.GetFeatureCount() for layer in layers),
+        first.GetLayerDefn().GetGeomFieldCount() > 0,
+        first.TestCapability(ogr.OLCCurveGeometries),
+        first.TestCapability(ogr.OLCMeasuredGeometries),
+        reference.ExportToWkt(["FORMAT=WKT2_2018"]) if reference else "",
+        [field.name for field in first.schema],
+    )
 
 
 def _alike(wanted: System, found: System) -> bool:
@@ -259,4 +280,6 @@ def _driver_for(path: Path) -> str:
     driver = "GeoJSON" if suffix == ".json" else QgsVectorFileWriter.driverForExtension(suffix)
     if not driver:
         raise OutputError(tr("No vector format ends in '{}'. Use .gpkg.").format(path.suffix))
+    if driver.startswith("MapInfo"):
+        raise OutputError(tr("MapInfo files round the coordinates. Use a GeoPackage."))
     return driver

@@ -72,6 +72,17 @@ def test_a_geopackage_named_alone_keeps_its_other_tables(tmp_path):
     assert opened(outcome.uri).featureCount() == 6
 
 
+@pytest.mark.parametrize("is_open", [False, True])
+def test_a_geopackage_of_one_table_is_the_old_output(tmp_path, is_open):
+    written(layer_of(*POINTS[:2]), tmp_path / "out.gpkg", "earlier")
+    reader = ogr.Open(str(tmp_path / "out.gpkg"), 1)
+    reader.ReleaseResultSet(reader.ExecuteSQL("PRAGMA journal_mode=WAL"))
+    assert reader.GetLayer().GetNextFeature() and (tmp_path / "out.gpkg-wal").exists()
+    reader = reader if is_open else None
+    transform(layer_of(*POINTS), tmp_path / "out.gpkg")
+    assert list(counts(tmp_path / "out.gpkg").values()) == [6]
+
+
 def test_a_failure_while_the_table_is_copied_in_is_rolled_back(tmp_path, monkeypatch):
     output = old_output(tmp_path, NAMES[2])
     monkeypatch.setattr(ogr.Feature, "SetFID", lambda self, _, set=ogr.Feature.SetFID: set(self, 1))
@@ -131,6 +142,7 @@ def test_a_locked_shapefile_keeps_its_sidecars(tmp_path, monkeypatch):
         ("missing/out.gpkg", "No such file"),
         ("out.nonsense", "No vector format"),
         ("out.kml", "would claim WGS 84"),
+        ("out.tab", "round the coordinates"),
         ("out.xlsx", "no geometry"),
     ],
 )
@@ -145,7 +157,7 @@ def test_geojson_is_refused_for_a_local_grid(tmp_path):
         transform(layer_of(*POINTS, crs=None), tmp_path / "out.geojson", "local")
 
 
-@pytest.mark.parametrize("suffix", ["csv", "fgb", "gml", "geojson", "shp", "tab"])
+@pytest.mark.parametrize("suffix", ["csv", "fgb", "gml", "geojson", "shp"])
 def test_other_formats_hold_the_coordinates(tmp_path, suffix):
     layer = layer_of(POINTS[1], fields="field=WKT:string", rows="a")
     found = vertices(transform(layer, tmp_path / f"out.{suffix}").uri)[:, :2]
@@ -170,7 +182,8 @@ source = vectors.VectorSource.of(QgsVectorLayer(sys.argv[1]))
 model = load_model(sys.argv[2])
 def run(output):
     try:
-        vectors.transform_vector(source, model, vectors.Destination.of(output), vectors.VectorOptions())
+        destination = vectors.Destination.of(output)
+        vectors.transform_vector(source, model, destination, vectors.VectorOptions())
     except DatumFitError as error:
         print(type(error).__name__, flush=True)
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -180,7 +193,9 @@ for output in sys.argv[3:]:
 resource.setrlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 create = ogr.Layer.CreateFeature
 def die(layer, feature):
-    return os.kill(os.getpid(), signal.SIGKILL) if feature.GetFID() == 8000 else create(layer, feature)
+    if feature.GetFID() == 8000:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return create(layer, feature)
 ogr.Layer.CreateFeature = die
 run(sys.argv[-1])
 """
