@@ -91,7 +91,7 @@ def _from_text(file: Path, options: ReadOptions, progress: Progress) -> Cells:
     if "\0" in text:
         raise ChoiceNeededError(
             "encoding",
-            f"{file.name} holds NUL characters. If it is text, choose its encoding, such as UTF-16.",
+            f"{file.name} holds NUL bytes. If it is text, choose its encoding, such as UTF-16.",
         )
     count = text.count("\n")
     _check_count(count - SAMPLE)  # titles and headings aside

@@ -1,7 +1,8 @@
-"""Which column holds what: from the user, the form, the headings or, where it is plain, the values."""
+"""Which column holds what: by the user, the form, the headings or the values."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from ..errors import InputError
@@ -12,6 +13,7 @@ from .options import FORM_COLUMNS, SIDES, ChoiceNeededError, ReadOptions
 from .table import PAIRS, PointTable
 
 _HIGHEST = 30_000  # a larger number is a coordinate, not a height
+_FINER_THAN_METRES = re.compile(r"[.,]\d{5}|°")
 _CHOOSE = "Choose the form, or the east, north and height columns."
 
 
@@ -253,7 +255,9 @@ def _by_values(table: PointTable) -> Columns:
     count = numeric.index(False, start) - start
     # 1000 2000 30.5 is a name and a position, or a position and a height.
     doubtful = count == 2 and start == 1 and numeric[0] and not decimals[1] and not table.headings
-    degrees = count == 4 and all(_largest(samples[start + i]) <= 360 for i in (0, 1))
+    # Four numbers may be two systems, unless they are two angles and two heights.
+    fine = [any(map(_FINER_THAN_METRES.search, values)) for values in samples[start:][:count]]
+    degrees = fine == [True, True, False, False] and _largest(samples[start]) <= 360
     high = any(_largest(values) > _HIGHEST for values in samples[start + 2 : start + count])
     elsewhere = any(numeric[i] and decimals[i] for i in range(start + count, table.width))
     if (

@@ -21,7 +21,7 @@ from ..tables import inert
 from . import angles
 from .cells import read_cells
 from .columns import Columns, find_columns
-from .numbers import NumberReader, is_missing
+from .numbers import NumberReader
 from .options import SIDES, ChoiceNeededError, ReadOptions
 from .rows import PointRows, point_rows
 from .table import PointTable, find_table
@@ -103,7 +103,8 @@ def _systems(table: PointTable, columns: Columns, options: ReadOptions) -> dict[
             now = f"{system.label} is in metres or feet" if system.wkt else "no CRS is set"
             raise ChoiceNeededError(
                 "crs" if side == "source" else "target_crs",
-                f"There are degrees in {first} and {second}, but {now}. Choose their geographic CRS.",
+                f"There are degrees in {first} and {second}, but {now}. "
+                "Choose their geographic CRS.",
             )
     if options.angles == "packed" and all(s.kind != "geographic" for s in systems.values()):
         raise ChoiceNeededError("crs", "Packed angles need a geographic CRS. Choose theirs.")
@@ -198,7 +199,7 @@ def _coordinates(
         per_degree = round(math.radians(1) / system.unit, 12)
         if options.angles == "auto" and per_degree == 1:
             _check_notation(rows, columns.pair(side))
-        read = partial(_angle, options.angles == "packed", per_degree)
+        read = partial(_angle, numbers, options.angles == "packed", per_degree)
         readers[:2] = partial(read, "EW"), partial(read, "NS")
     coordinates = np.full((len(rows.lines), 3), np.nan)
     for axis, (role, reader) in enumerate(zip(SIDES[side], readers)):
@@ -208,10 +209,15 @@ def _coordinates(
     return coordinates
 
 
-def _angle(packed: bool, per_degree: float, hemispheres: str, cell: str) -> float:
+def _angle(
+    numbers: NumberReader, packed: bool, per_degree: float, hemispheres: str, cell: str
+) -> float:
     """In the CRS's own unit, which a bare decimal number is in already."""
-    if is_missing(cell):
-        return math.nan
+    if not angles.WRITTEN.fullmatch(angles.plain_signs(cell)):
+        value = numbers.value(cell)
+        if packed and abs(value) <= 360:
+            raise ValueError("is not a packed angle")
+        return value  # metres among them are told of later
     scale = per_degree if packed or (per_degree != 1 and angles.is_written(cell)) else 1
     return scale * angles.degrees(cell, packed, hemispheres)
 
@@ -256,11 +262,9 @@ def _checked(points: FieldPoints, side: str, options: ReadOptions, notes: list[s
             notes.append(f"The {side}zone prefix was {'added' if zone else 'removed'}: {changed}.")
         coordinates = np.column_stack([eastings, coordinates[:, 1:]])
     check_side(side, system, coordinates, np.array(points.names, dtype=object))
-    if (
-        not system.wkt
-        and look_like_degrees(coordinates)
-        and np.ptp(coordinates[:, :2], 0).max() < 5
-    ):
+    plan = coordinates[:, :2]
+    finer_than_metres = (plan.round(4) != plan).any() and np.ptp(plan, axis=0).max() < 20
+    if not system.wkt and finer_than_metres and look_like_degrees(plan):
         notes.append(
             f"The {side}coordinates look like degrees, but with no CRS they count as metres. "
             "If they are degrees, choose their geographic CRS and notation."

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .options import MOST_UNPACKED_BYTES
+from .options import MOST_CELLS, MOST_UNPACKED_BYTES
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
 Sheet = Callable[[], tuple[int, Iterator[Row]]]  # gives the number of rows, and the rows
@@ -23,7 +23,7 @@ _BINARY_FRACTION = re.compile(r"-?(?=[\d.]{17})\d+\.\d+([eE]-\d+)?", re.ASCII)
 
 @contextmanager
 def open_sheets(file: Path) -> Iterator[dict[str, Sheet]]:
-    """The sheets by name, each read when it is called."""
+    """The sheets that hold anything, by name, each read when it is called."""
     try:
         from osgeo import gdal
     except ImportError:
@@ -46,7 +46,9 @@ def open_sheets(file: Path) -> Iterator[dict[str, Sheet]]:
         if book is None:
             raise InputError(unreadable)
         layers = map(book.GetLayer, range(book.GetLayerCount()))
-        yield {layer.GetName(): partial(_rows, layer) for layer in layers}
+        yield {
+            layer.GetName(): partial(_rows, layer) for layer in layers if layer.GetFeatureCount()
+        }
         # GDAL hands over the rows before a fault, as if they were all.
         if any(level >= gdal.CE_Failure for level in problems):
             raise InputError(unreadable)
@@ -70,6 +72,8 @@ def _check_unpacked_size(file: Path) -> None:
 
 def _rows(layer: Any) -> tuple[int, Iterator[Row]]:
     columns = range(layer.GetLayerDefn().GetFieldCount())
+    if len(columns) * layer.GetFeatureCount() > MOST_CELLS:
+        raise InputError(f"The sheet {layer.GetName()} spans over {MOST_CELLS:,} cells.")
     rows = ((row.GetFID(), [_text(row.GetFieldAsString(i)) for i in columns]) for row in layer)
     return layer.GetFeatureCount(), rows
 

@@ -68,9 +68,11 @@ def find_table(cells: Cells) -> PointTable:
 
     first = next((i for i, row in enumerate(top) if is_point(row)), top.index(numbered[0]))
     named = [index for index in range(first) if _names_a_position(top[index])]
+    above = top[first - 1] if first else []
+    worded = all(i < len(above) and not is_missing(above[i]) for i in numeric[-1:])
     if named:
         at = named[-1]
-    elif first and len(top[first - 1]) >= usual_width and not any(map(is_number, top[first - 1])):
+    elif worded and len(above) >= usual_width and not any(map(is_number, above)):
         at = first - 1
     else:
         return PointTable(cells, rows[:first], [], rows[first:])
@@ -98,7 +100,7 @@ def _names_a_position(row: list[str]) -> bool:
 
 
 def _one_word_each(headings: list[str]) -> bool:
-    """Split at spaces, 'Point No' or 'North (m)' would put later headings over the wrong columns."""
+    """Split at spaces, 'Point No' or 'North (m)' puts later headings over the wrong columns."""
     kinds = [meaning_of(heading).kind for heading in headings]
     repeated = any(first == second for first, second in zip(kinds, kinds[1:]))
     return all(kinds) and not repeated and not {"name", "number"} <= set(kinds)

@@ -101,7 +101,7 @@ def _check_texts(points: FieldPoints, options: WriteOptions) -> None:
         return
     if wrong := [pair[0] for pair in pairs if any(map(_BREAKS_A_LINE.search, pair))]:
         raise OutputError(
-            f"{options.form.upper()} can't hold a comma, a line break or an opening quotation mark, "
+            f"{options.form.upper()} can't hold a comma, a line break or a leading quote, "
             f"as in the name or code of {listed(map(repr, wrong))}. Change them, or write CSV."
         )
 

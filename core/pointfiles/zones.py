@@ -32,7 +32,7 @@ def zones_at(system: System) -> list[int]:
 
 
 def with_prefix(eastings: Array, zone: int, system: System, names: Sequence[str]) -> Array:
-    """The eastings with this prefix, or none for 0. A prefix of another zone is never just replaced."""
+    """The eastings with this prefix, or none for 0. Another zone's prefix is refused."""
     present = np.floor(eastings / ZONE)
     if system.is_known:
         if zone_of(system) is None:

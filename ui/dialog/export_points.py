@@ -32,7 +32,7 @@ from ..layers.vector_sources import VectorSource
 from ..translation import tr
 from .editors import choice_box, narrow, with_tip
 from .guesses import name_fields
-from .import_points_form import angle_labels, encoding_box, order_labels, remember_encoding
+from .import_points_form import angle_labels, encoding_box, order_labels
 from .widgets import MessageStrip, ProgressRow, add_help_button
 
 _PREVIEWED = 20
@@ -218,7 +218,6 @@ class ExportPointsDialog(QDialog):
             text = tr("Points written to {}: {:,}.").format(path.name, count)
             (self.message.warning if notes else self.message.success)(" ".join([text, *notes]))
 
-        remember_encoding(options.encoding)
         self.progress.run(
             tr("Exporting points"),
             lambda progress: export.write(path, options, progress),

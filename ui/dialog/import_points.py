@@ -32,7 +32,7 @@ from ..layers.point_file_texts import point_file_filter, reading_texts, role_lab
 from ..layers.vector_outputs import Destination
 from ..translation import tr
 from .editors import with_tip
-from .import_points_form import ImportForm, remember_encoding
+from .import_points_form import ImportForm
 from .import_points_grid import SHOWN_ROWS, ColumnGrid, Grid
 from .widgets import MessageStrip, ProgressRow, add_help_button
 
@@ -218,7 +218,6 @@ class ImportDialog(QDialog):
                 saved.append((output.uri, title, points))
             return saved, read.notes
 
-        remember_encoding(options.encoding)
         self.progress.run(tr("Importing points"), work, self._imported, self._refuse)
 
     def _imported(self, outcome: tuple[Saved, tuple[str, ...]]) -> None:

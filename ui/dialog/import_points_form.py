@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsSettings
+from qgis.core import QgsCoordinateReferenceSystem
 from qgis.gui import QgsProjectionSelectionWidget
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLabel, QSpinBox, QWidget
@@ -15,7 +15,6 @@ from ..layers.point_file_texts import ENCODINGS, reading_texts
 from ..translation import tr
 from .editors import choice_box, narrow, with_tip
 
-_ENCODING_KEY = "DatumFit/point_file_encoding"
 _PLACES = (
     ("form", "axis_order", "angles"),
     ("encoding", "separator", "decimal_mark"),
@@ -24,16 +23,11 @@ _PLACES = (
 
 
 def encoding_box() -> QComboBox:
-    """Starts on the encoding that was last used for a point file. Others can be typed."""
+    """Any other encoding can be typed."""
     box = narrow(QComboBox())
     box.setEditable(True)
     box.addItems(ENCODINGS)
-    box.setCurrentText(QgsSettings().value(_ENCODING_KEY, ENCODINGS[0], str))
     return box
-
-
-def remember_encoding(encoding: str) -> None:
-    QgsSettings().setValue(_ENCODING_KEY, encoding)
 
 
 def order_labels() -> dict[str, str]:
@@ -127,6 +121,7 @@ class ImportForm(QWidget):
         self.blockSignals(True)
         for name in _choices():
             self.editors[name].setCurrentIndex(0)
+        self.editors["encoding"].setCurrentText(ENCODINGS[0])
         self.editors["skip_lines"].setValue(0)
         self.blockSignals(False)
         self.show_sheets([], "")

@@ -67,12 +67,13 @@ class ColumnGrid(Grid):
             box.setToolTip(tr("What this column holds. Any other column becomes an attribute."))
             for role, label in {"": tr("Other"), **role_labels()}.items():
                 box.addItem(label, role)
-            box.setPlaceholderText(tr("East or north?"))
+            box.addItem(tr("East or north?"))
+            box.view().setRowHidden(box.count() - 1, True)  # shown as a question, never chosen
+            box.model().item(box.count() - 1).setEnabled(False)
             box.activated.connect(lambda _, column=column: self._choose(column))
             self.boxes.append(box)
             self.setCellWidget(0, column, box)
-            wide = box.fontMetrics().horizontalAdvance(box.placeholderText()) + 40
-            self.setColumnWidth(column, max(self.columnWidth(column), wide))
+            self.setColumnWidth(column, max(self.columnWidth(column), box.sizeHint().width()))
             self.setRowHeight(0, box.sizeHint().height())
 
     def show_columns(self, columns: Columns | None) -> None:
@@ -82,7 +83,8 @@ class ColumnGrid(Grid):
         roles = {index: role for role, index in self._shown.of.items()}
         doubtful = [index for side in self._shown.unordered for index in self._shown.pair(side)]
         for column, box in enumerate(self.boxes):
-            box.setCurrentIndex(-1 if column in doubtful else box.findData(roles.get(column, "")))
+            index = box.findData(roles.get(column, ""))
+            box.setCurrentIndex(box.count() - 1 if column in doubtful else index)
 
     def _choose(self, column: int) -> None:
         role, roles = self.boxes[column].currentData(), dict(self._shown.of)

@@ -95,7 +95,7 @@ def writing_texts() -> Texts:
         "layer": (tr("Points"), tr("They are written in the layer's own CRS.")),
         "name": (tr("Name field"), tr("Without one, the points are numbered.")),
         "code": (tr("Code field"), tr("The point's code or description.")),
-        "height": (tr("Height field"), tr("Without one, the height is the point's Z.")),
+        "height": (tr("Height field, if not Z"), tr("Without one, the height is the point's Z.")),
         "form": (
             tr("Form"),
             tr(
