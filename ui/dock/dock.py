@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface, QgsDockWidget
-from qgis.PyQt.QtCore import QSize, Qt
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QShowEvent
 from qgis.PyQt.QtWidgets import (
     QHBoxLayout,
     QMessageBox,
@@ -38,9 +39,7 @@ if TYPE_CHECKING:
     from ...core.studies.run import StudyResult
 
 
-class _Body(QWidget):
-    def sizeHint(self) -> QSize:
-        return QSize(400, 560)
+_FIRST_WIDTH = 440  # shows the three errors side by side, and leaves a map on a small screen
 
 
 class ResultsDock(QgsDockWidget):
@@ -53,7 +52,7 @@ class ResultsDock(QgsDockWidget):
         self.fits, self.map = ProjectFits(self.project, self), MapLink(iface, self.project, self)
         self._settled: Revision | None = None  # gives the fit on show
         self._wanted: Revision | None = None  # the same, plus what is being fitted
-        self._study_title = ""
+        self._study_title, self._was_shown = "", False
         self.message, self.progress = MessageStrip(), ProgressRow()
         self.page, self.study, self.pages = FitPage(), StudyPage(), QStackedWidget()
         self.outputs = Outputs(iface, self.project, self.message)
@@ -74,12 +73,11 @@ class ResultsDock(QgsDockWidget):
         """It replaces the project's fit of that name, and its layers."""
         name = self.fits.free_name(name, may_replace=True)
         self.message.clear()
-        earlier = self.fits.fits.get(name)
         self.fits.keep(name, fit)
         self._choose(name)
         stored.remember_shown(self.project, name)
         self._draw()
-        self.outputs.use.warn_if_in_use(earlier)
+        self.outputs.use.warn_if_outdated(fit.model)
         self.setUserVisible(True)
 
     def show_study(self, result: StudyResult) -> None:
@@ -110,6 +108,12 @@ class ResultsDock(QgsDockWidget):
         self.fits.close_down()
         self._clear()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if not self._was_shown and self.width() < _FIRST_WIDTH:
+            self.parentWidget().resizeDocks([self], [_FIRST_WIDTH], Qt.Orientation.Horizontal)
+        self._was_shown = True
+
     def _lay_out(self) -> None:
         tip = tr("Open a model file, to look at it, add a point or refit")
         self.open_action = action(self, tr("Open a model…"), tip, self._open, "mActionFileOpen")
@@ -131,7 +135,7 @@ class ResultsDock(QgsDockWidget):
         for page in (self.empty, self.page, self.study):
             self.pages.addWidget(page)
         self.message.setMinimumWidth(1)
-        self.setWidget(_Body())
+        self.setWidget(QWidget())
         layout = QVBoxLayout(self.widget())
         layout.setContentsMargins(3, 3, 3, 3)
         layout.setSpacing(3)
@@ -273,7 +277,7 @@ class ResultsDock(QgsDockWidget):
         self._refresh()
         if self.fit is not earlier:
             self._draw()
-            self.outputs.use.warn_if_in_use(earlier)
+            self.outputs.use.warn_if_outdated(outcome[1].model)
 
     def _not_revised(self, error: DatumFitError) -> None:
         self._wanted = self._settled

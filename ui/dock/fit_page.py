@@ -41,6 +41,8 @@ class FitPage(QSplitter):
         ):
             self.tabs.addTab(page, title)
             page.failed.connect(self.failed)
+        self.tabs.setElideMode(Qt.TextElideMode.ElideRight)
+        self.tabs.setUsesScrollButtons(False)
         self.tabs.setCurrentIndex(QgsSettings().value(_TAB_SETTING, 0, int))
         self.tabs.tabBarClicked.connect(lambda index: QgsSettings().setValue(_TAB_SETTING, index))
         self.spaces.addTab(tr("Positions"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from qgis.core import QgsProcessingUtils, QgsProject
@@ -39,7 +40,6 @@ class Outputs(QWidget):
         self._tolerance: float | None = None
         self.dialog: QDialog | None = None
         self.progress, self.menu = ProgressRow(), QMenu(self)
-        self.use = ProjectUse(project, message, self)
         tip = tr("Save the model, with its points and figures, as a file")
         self.save_action = action(self, tr("Save model…"), tip, self._save, "mActionFileSave")
         tip = tr("Rasters of the correction and of the uncertainty: see where a point is needed")
@@ -47,8 +47,7 @@ class Outputs(QWidget):
         self.menu.setToolTipsVisible(True)
         self.menu.addActions([self.save_action, self.surface_action])
         self.menu.addSeparator()
-        self.menu.addActions(self.use.actions)
-        self.menu.aboutToShow.connect(self.use.update)
+        self.use = ProjectUse(project, self.menu, message, self._run)
         row = QHBoxLayout()
         row.setSpacing(3)
         self.transform_button, self.export_button, self.report_button, self.more_button = (
@@ -73,7 +72,7 @@ class Outputs(QWidget):
     def set_fit(self, result: Fit | None, name: str, tolerance: float | None) -> None:
         """None disables all."""
         self._fit, self._name, self._tolerance = result, name, tolerance
-        self.use.set_model(result.model if result else None, name)
+        self.use.model, self.use.name = result.model if result else None, name
         self._enable()
 
     def stop(self) -> None:
@@ -85,9 +84,11 @@ class Outputs(QWidget):
         for each in (*buttons, self.save_action):
             each.setEnabled(self._fit is not None and not self.progress.busy)
 
-    def _run(self, title: str, work: Callable[[Progress], Any], done: Callable[[], None]) -> None:
+    def _run(
+        self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], None]
+    ) -> None:
         self._message.clear()
-        self.progress.run(title, work, lambda _: done(), self._failed)
+        self.progress.run(title, work, done, self._failed)
 
     def _failed(self, error: DatumFitError) -> None:
         (self._message.info if isinstance(error, CancelledError) else self._message.error)(error)
@@ -99,13 +100,13 @@ class Outputs(QWidget):
         result = self._fit
         if result and (path := files.to_save(self, tr("Save the model"), self._name, MODEL_FILTER)):
             self._run(
-                tr("Saving the model"), lambda _: result.save(path), lambda: self._say_saved(path)
+                tr("Saving the model"), lambda _: result.save(path), lambda _: self._say_saved(path)
             )
 
     def _report(self) -> None:
         from ..report.report import write_report
 
-        def written() -> None:
+        def written(_: None) -> None:
             self._say_saved(path)
             QDesktopServices.openUrl(QUrl.fromLocalFile(path))
 
@@ -113,7 +114,7 @@ class Outputs(QWidget):
         kinds = "PDF (*.pdf);;HTML (*.html)"
         if result and (path := files.to_save(self, tr("Save the report"), name, kinds)):
             title = tr("Writing the report")
-            self._run(title, lambda _: write_report(result, path, tolerance, name), written)
+            self._run(title, partial(write_report, result, path, tolerance, name), written)
 
     def _transform(self) -> None:
         from ..dialog.apply import ApplyDialog
@@ -128,7 +129,7 @@ class Outputs(QWidget):
             self._open(ExportDialog(self._iface, self._fit.model, self))
 
     def _map_surfaces(self) -> None:
-        def ask() -> None:
+        def ask(_: None) -> None:
             import processing
 
             dialog = processing.createAlgorithmDialog("datumfit:surfacemap", {"MODEL": path})

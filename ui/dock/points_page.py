@@ -93,6 +93,7 @@ class PointsPage(NamedRowsPage):
         self.exaggeration = QDoubleSpinBox(
             decimals=0, minimum=1, maximum=1e9, keyboardTracking=False
         )
+        self.exaggeration.setGroupSeparatorShown(True)
         self.exaggeration.setPrefix("× ")
         self.exaggeration.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
         self.exaggeration.setToolTip(tr("How many times longer than life the map's arrows are"))

@@ -30,6 +30,9 @@ class Desk:
     def mapCanvas(self):
         return self.canvas
 
+    def activeLayer(self):
+        return self.active_layer
+
     def setActiveLayer(self, layer):
         self.active_layer = layer
 

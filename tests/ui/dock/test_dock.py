@@ -337,5 +337,6 @@ def test_a_study_shows_beside_the_fit(desk, site):
 
 
 def test_it_fits_a_small_screen(desk, composed):
+    desk.dock.setStyleSheet("font-size: 13px")
     dock = desk.show(composed, "A very long name " * 20)
-    assert dock.minimumSizeHint().width() <= 400 and dock.minimumSizeHint().height() <= 520
+    assert dock.minimumSizeHint().width() <= 440 and dock.minimumSizeHint().height() <= 520
