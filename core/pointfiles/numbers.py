@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .angles import WRITTEN, plain_signs
 from .options import ChoiceNeededError
 
 PLAIN = re.compile(r"[+-]?\d{1,20}(\.\d{0,30})?", re.ASCII)
+_PLAIN_WITH_COMMA = re.compile(r"[+-]?\d{1,20}(,\d{1,30})?", re.ASCII)
 _EITHER_MARK = re.compile(r"[+-]?(\d{1,20}|\d{0,20}([.,])(\d{1,30}))\.?([eE][+-]?\d{1,2})?", re.A)
 _GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3}){0,4}(?:(?!\1)([.,])\d{1,30})?", re.ASCII
@@ -40,29 +41,51 @@ def has_decimals(cell: str) -> bool:
     return is_number(cell) and not is_whole(cell)
 
 
+def _only_mark(cells: Sequence[str]) -> str:
+    """The mark of a column of nothing but plain numbers; otherwise empty."""
+    for mark, form in ((".", PLAIN), (",", _PLAIN_WITH_COMMA)):
+        if all(map(form.fullmatch, cells)):
+            return mark
+    return ""
+
+
 class NumberReader:
     """Reads one file's numbers. Its clear cells settle the doubtful ones, such as 1,234."""
 
-    def __init__(self, cells: Iterable[str], decimal_mark: str, in_sheet: bool) -> None:
+    def __init__(self, columns: Iterable[Sequence[str]], decimal_mark: str, in_sheet: bool) -> None:
         self._chosen = _MARKS.get(decimal_mark)
         # A spreadsheet's true numbers come with a point, whatever its text cells use.
         self._in_sheet = in_sheet
         self._decimal: set[str] = set()
         self._grouping: set[str] = set()
-        for cell in cells:
-            if "." in self._decimal and PLAIN.fullmatch(cell):
-                continue
-            text = plain_signs(cell)
-            if _DOUBTFUL.fullmatch(text):
-                continue
-            if match := _GROUPED.fullmatch(text):
-                self._grouping.add(match[1])
-                self._decimal.add(match[2])
-            elif match := _EITHER_MARK.fullmatch(text):
-                self._decimal.add(match[2])
+        for cells in columns:
+            mark = _only_mark(cells)
+            for cell in cells:
+                if mark in self._decimal:
+                    break  # the rest of the column can tell nothing new
+                self._learn_from(plain_signs(cell))
         commas = "," in self._decimal or "." in self._grouping
         self._points_are_decimal = self._chosen == "." or not (self._chosen or commas)
         self._points_are_decimal |= in_sheet and "." not in self._grouping
+        points = "," in self._grouping or ("." in self._decimal and not in_sheet)
+        self._commas_are_decimal = self._chosen == "," or (
+            not self._chosen and "," in self._decimal and not points
+        )
+
+    def _learn_from(self, text: str) -> None:
+        if _DOUBTFUL.fullmatch(text):
+            return
+        if match := _GROUPED.fullmatch(text):
+            self._grouping.add(match[1])
+        if (match := match or _EITHER_MARK.fullmatch(text)) and match[2]:
+            self._decimal.add(match[2])
+
+    def at_once(self, cells: Sequence[str]) -> list[float] | None:
+        """What `value` gives for each cell, where all are plain numbers with a settled mark."""
+        mark = _only_mark(cells)
+        if not (self._points_are_decimal if mark == "." else mark and self._commas_are_decimal):
+            return None
+        return list(map(float, "\n".join(cells).replace(",", ".").split()))
 
     def value(self, cell: str) -> float:
         """NaN where the cell says that there is none. Raises ValueError with the reason."""
@@ -92,15 +115,12 @@ class NumberReader:
         return value
 
     def _is_decimal(self, mark: str, text: str) -> bool:
-        if mark == "." and self._points_are_decimal:
+        if self._points_are_decimal if mark == "." else self._commas_are_decimal:
             return True
         if mark == "." and self._in_sheet:
             raise ValueError("may hold decimals or thousands: store the column as numbers")
         if self._chosen:
-            return mark == self._chosen
-        points = "," in self._grouping or ("." in self._decimal and not self._in_sheet)
-        if mark == "," and "," in self._decimal and not points:
-            return True
+            return False
         decimal, other = ("point", "comma") if mark == "." else ("comma", "point")
         raise ChoiceNeededError(
             "decimal_mark",

@@ -79,7 +79,7 @@ def points_of(
     else:
         enabled = [True] * len(names)
     numeric = [index for role, index in columns.of.items() if role not in ("name", "code")]
-    cells = chain.from_iterable(rows.columns[index] for index in numeric)
+    cells = (rows.columns[index] for index in numeric)
     numbers = NumberReader(cells, options.decimal_mark, in_sheet=not table.cells.separator)
     attributes = _attributes(rows, columns, numbers)
     sides = []
@@ -205,7 +205,9 @@ def _coordinates(
     for axis, (role, reader) in enumerate(zip(SIDES[side], readers)):
         progress(axis / 3)
         if role in columns.of:
-            coordinates[:, axis] = rows.values(columns.of[role], reader)
+            index = columns.of[role]
+            quick = reader == numbers.value and numbers.at_once(rows.columns[index])
+            coordinates[:, axis] = quick or rows.values(index, reader)
     return coordinates
 
 

@@ -67,7 +67,9 @@ def save_layer(
     crs, count = crs_of(points.system), len(points.names)
     source = VectorSource(name, features, fields, kind, crs, QgsRectangle(), count)
     output, remaining = VectorOutput(destination, source, [], crs), features()
-    with output.opened([file]):
+    if destination.path is not None:
+        check_not_input(destination.path, [file])
+    with output.opened([]):
         for done in range(0, count, _BATCH):
             progress(done / count)
             output.add(list(islice(remaining, _BATCH)), [], np.zeros(0, dtype=bool))
@@ -126,7 +128,7 @@ def _position(geometry: QgsGeometry) -> tuple[float, float, float] | None:
 
 def _heights(values: list[object], names: list[str], field: str) -> list[float]:
     texts = [value.strip() for value in values if isinstance(value, str)]
-    reader, heights = NumberReader(texts, "auto", in_sheet=False), []
+    reader, heights = NumberReader([texts], "auto", in_sheet=False), []
     for name, value in zip(names, values):
         try:
             if not isinstance(value, (int, float)):
