@@ -19,9 +19,10 @@ from ..settings import Settings
 from .drift import Drift, as_complex, as_real
 from .equations import Equations, relative_variances
 from .kernel_sum import KernelSum
-from .patches import MOST_IN_ONE_PATCH, cover, fold_misses
-from .pins import MendedSurface, PinnedSurface, fold_mendings, mending, support
+from .patches import MOST_IN_ONE_PATCH, cover, without_folds
+from .pins import MendedSurface, PinnedSurface, mending, support
 from .spectrum import CONFORMAL, NOISE, Spectrum
+from .tin import triangulate
 from .variances import Estimate, Field
 
 # The prior standard deviations of z², z³ and z⁴, relative to each other.
@@ -40,19 +41,25 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     estimate.refine(patches, progress.between(0, 0.55))
     smooth = problem.solve(estimate, progress.between(0.55, 0.8))
     # At a point the surface falls short by exactly its noise variance times its weight.
-    residuals = estimate.noise()[:, None] * smooth.weights
-    giving_back = _GivingBack(samples, residuals, estimate.inflations, settings["exact"])
-    shares = giving_back.shares(np.arange(len(residuals)))
+    noise = estimate.noise()[:, None]
+    residuals = noise * smooth.weights
+    giving_back = _GivingBack(samples, estimate.inflations, settings["exact"])
+    shares = giving_back.shares(residuals, np.arange(len(residuals)))
     details = _details(estimate, size, problem.drift.reach, shares)
-    learned = Learned(giving_back.surface(smooth, shares), details)
+    learned = Learned(giving_back.surface(smooth, residuals * shares[:, None]), details)
     folds, values = samples.folds, size * estimate.field.values
     if folds is None or len(folds) < _LEAST_POINTS_FOR_FOLDS:
         return learned
-    misses = fold_misses(
+    misses, weights = without_folds(
         patches, estimate.misfit_weights, values, folds, progress.between(0.8, 0.9)
     )
-    given_back = fold_mendings(samples, folds, giving_back.amounts, progress.between(0.9, 1))
-    return replace(learned, fold_predictions=samples.values - as_real(misses) + given_back)
+    predictions = samples.values - as_real(misses)
+    for fold, own_weights in enumerate(weights):
+        progress(0.9 + 0.1 * fold / len(weights))
+        predictions[folds == fold] += giving_back.held_out(
+            noise * as_real(own_weights), folds == fold
+        )
+    return replace(learned, fold_predictions=predictions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,29 +118,31 @@ class _GivingBack:
     """Decides how much each point gets back of what the smooth surface leaves there."""
 
     samples: Samples
-    residuals: Array
     inflations: Array
     exact: bool
 
-    def shares(self, rows: Array) -> Array:
+    def shares(self, residuals: Array, rows: Array) -> Array:
         """For these points, with no others to go by."""
         if self.exact:
             return np.ones(len(rows))
         doubt = np.maximum(1 - _DOUBTFUL / self.inflations[rows], 0)
         if not doubt.any():
             return doubt
-        given = self.samples.inputs, self.samples.values, self.residuals, self.samples.groups
-        return doubt * support(*(each[rows] for each in given))
+        given = self.samples.inputs, self.samples.values, residuals, self.samples.groups
+        return doubt * support(*(each[rows] for each in given), doubt)
 
-    def amounts(self, rows: Array) -> Array:
-        return self.residuals[rows] * self.shares(rows)[:, None]
+    def held_out(self, residuals: Array, out: Array) -> Array | float:
+        """What the points of this mask get from the residuals of the others."""
+        others, inputs = np.flatnonzero(~out), self.samples.inputs
+        amounts = residuals[others] * self.shares(residuals, others)[:, None]
+        return triangulate(inputs[others], amounts).predict(inputs[out]) if amounts.any() else 0.0
 
-    def surface(self, smooth: KernelSum, shares: Array) -> Surface:
+    def surface(self, smooth: KernelSum, amounts: Array) -> Surface:
         if self.exact:
             return PinnedSurface.through(self.samples, smooth)
-        if not shares.any():
+        if not amounts.any():
             return smooth
-        return MendedSurface(smooth, mending(self.samples.inputs, self.residuals * shares[:, None]))
+        return MendedSurface(smooth, mending(self.samples.inputs, amounts))
 
 
 def _least_squares(basis: Array, values: Array, variances: Array) -> Array:
@@ -146,8 +155,9 @@ def _details(estimate: Estimate, size: float, reach: float, shares: Array) -> di
     variances = estimate.variances
     distances = np.geomspace(1e-6 * reach, 2 * reach, 400)
     semivariances = -estimate.spectrum.kernel(variances)(distances**2)
+    usual = np.where(estimate.inflations > _DOUBTFUL, 1, estimate.inflations).mean()
     return {
-        "Noise (m)": float(size * np.sqrt(variances[NOISE])),
+        "Noise (m)": float(size * np.sqrt(variances[NOISE] * usual)),
         "Correlation length (m)": float(np.interp(semivariances[-1] / 2, semivariances, distances)),
         "Points weighted down": int(((estimate.inflations > _DOUBTFUL) & (shares < 0.5)).sum()),
     }

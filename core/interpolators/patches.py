@@ -58,22 +58,28 @@ def misfit_weights(covariance: Array, basis: Array, variances: Array) -> Array:
     return inverse - weighted @ np.linalg.solve(normal, weighted.conj().T)
 
 
-def fold_misses(
+def without_folds(
     patches: list[Patch],
     weights_of: Callable[[Patch], Array],
     values: Array,
     folds: Array,
     progress: Progress,
-) -> Array:
-    """Each value less its prediction from the other folds, without a refit: (P_FF)⁻¹ (P y)_F."""
-    misses = np.empty_like(values)
+) -> tuple[Array, Array]:
+    """What leaving out each fold F does, found without a refit.
+
+    Gives each value less its prediction from the other folds, m_F = (P_FF)⁻¹ (P y)_F; and
+    (folds, n, k) the weights that the other points then have, P (y - m_F).
+    """
+    labels = np.arange(folds.max() + 1)[:, None, None]
+    misses, weights = np.empty_like(values), np.empty((len(labels), *values.shape), values.dtype)
     for index, patch in enumerate(each for each in patches if each.core):
         progress(index / len(patches))
-        weights, labels = weights_of(patch), folds[patch.rows]
-        within_folds = np.where(labels[:, None] == labels, weights, 0)
-        found = np.linalg.solve(within_folds, weights @ values[patch.rows])
-        misses[patch.rows[: patch.core]] = found[: patch.core]
-    return misses
+        matrix, given, own = weights_of(patch), values[patch.rows], folds[patch.rows, None]
+        found = np.linalg.solve(np.where(own == own.T, matrix, 0), matrix @ given)
+        core = patch.rows[: patch.core]
+        misses[core] = found[: patch.core]
+        weights[:, core] = matrix[: patch.core] @ (given - found * (own == labels))
+    return misses, weights
 
 
 def _inverse(covariance: Array) -> Array:

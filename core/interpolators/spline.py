@@ -14,7 +14,7 @@ from ..settings import Settings
 from .drift import Drift
 from .equations import Equations, relative_variances
 from .kernels import ThinPlate
-from .patches import MOST_IN_ONE_PATCH, Patch, cover, fold_misses
+from .patches import MOST_IN_ONE_PATCH, Patch, cover, without_folds
 from .pins import PinnedSurface
 
 # Noise variances to try, in the kernel's units: up to a bare plane. The first only keeps the
@@ -41,7 +41,7 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
         learned = Learned(surface, {"Noise (m)": noise})
     if samples.folds is None or len(samples.inputs) <= MOST_IN_ONE_PATCH:
         return learned
-    misses = fold_misses(
+    misses, _ = without_folds(
         patches,
         lambda patch: _misfit_weights(equations, patch),
         samples.values,

@@ -14,13 +14,14 @@ from ..numerics import Array, lengths, rms
 from ..progress import Progress
 from ..settings import Settings
 from ..storage import stored
+from .drift import NARROWEST
 from .triangle_finder import TriangleFinder
 from .validation import require, require_numbers
 
 _SKIRT_WIDTH = 3.0  # times the points' RMS distance from their centre
 _WIDEST_FAN_ANGLE = 0.5  # radians, of a skirt triangle at a corner of the hull
 _CHUNK = 16_384
-_FLATTEST = 1e-7  # width over length of points that don't count as one line
+_RING = np.exp(2j * np.pi * np.arange(12) / 12).view(float).reshape(-1, 2)
 
 
 @stored("tin")
@@ -81,10 +82,19 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
 def triangulate(positions: Array, values: Array, sigma: Array | None = None) -> Tin:
     marks, values = _merge_coincident(positions, values, sigma)
     centred = marks - marks.mean(axis=0)
-    inner, hull = _triangles_and_hull(centred)
-    edge, skirt = _skirt(marks, hull, width=_SKIRT_WIDTH * max(rms(lengths(centred)), 1.0))
+    width = _SKIRT_WIDTH * max(rms(lengths(centred)), 1.0)
+    spreads, axes = np.linalg.eigh(centred.T @ centred)
+    if spreads[0] <= NARROWEST**2 * spreads[1]:
+        # A corridor's hull has sides as long as itself, which know nothing of the marks between.
+        ring = (lengths(centred).max() + width) * _RING @ axes.T
+        edge = marks.mean(axis=0) + ring
+        triangles = Delaunay(np.vstack([centred, ring])).simplices.astype(int)
+    else:
+        inner, hull = _triangles_and_hull(centred)
+        edge, skirt = _skirt(marks, hull, width)
+        triangles = np.vstack([inner, skirt])
     values = np.vstack([values, np.zeros((len(edge), values.shape[1]))])
-    return Tin(np.vstack([marks, edge]), np.vstack([inner, skirt]), values, len(marks))
+    return Tin(np.vstack([marks, edge]), triangles, values, len(marks))
 
 
 def _merge_coincident(positions: Array, values: Array, sigma: Array | None) -> tuple[Array, Array]:
@@ -98,11 +108,7 @@ def _merge_coincident(positions: Array, values: Array, sigma: Array | None) -> t
 
 
 def _triangles_and_hull(centred: Array) -> tuple[Array, Array]:
-    """The hull runs anticlockwise. That of points on one line runs along it and back."""
-    across, along = (centred @ np.linalg.eigh(centred.T @ centred)[1]).T
-    if np.ptp(across) <= _FLATTEST * max(np.ptp(along), 1.0):
-        line = np.argsort(along)
-        return np.empty((0, 3), dtype=int), np.concatenate([line, line[-2:0:-1]])
+    """The hull runs anticlockwise."""
     delaunay = Delaunay(centred)
     triangles = delaunay.simplices.astype(int)
     rows, opposite = np.nonzero(delaunay.neighbors < 0)
@@ -116,8 +122,8 @@ def _triangles_and_hull(centred: Array) -> tuple[Array, Array]:
 def _skirt(marks: Array, hull: Array, width: float) -> tuple[Array, Array]:
     """Vertices at the ends of rays that fan out from the hull, and the triangles that join them."""
     sides = (marks[hull] - marks[np.roll(hull, 1)]) @ [1, 1j]  # each arrives at its vertex
-    turns = np.abs(np.angle(np.roll(sides, -1) * sides.conj())) if len(hull) > 1 else [2 * np.pi]
-    counts = 1 + (np.asarray(turns) / _WIDEST_FAN_ANGLE).astype(int)
+    turns = np.abs(np.angle(np.roll(sides, -1) * sides.conj()))
+    counts = 1 + (turns / _WIDEST_FAN_ANGLE).astype(int)
     shares = np.concatenate([(np.arange(count) + 0.5) / count for count in counts])
     headings = np.repeat(np.angle(sides), counts) + shares * np.repeat(turns, counts)
     roots = np.repeat(hull, counts)

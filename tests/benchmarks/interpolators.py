@@ -71,7 +71,10 @@ def national_evaluation():
     _, source, target = read_pairs("norway.csv")
     kept, utm = ~check_mask(len(source), 17_000), Proj(proj="utm", zone=33, ellps="GRS80")
     source, target = (np.column_stack(utm(*side[kept].T)) for side in (source, target))
-    large, small = fit(CommonPoints.horizontal(source, target), "collocation").model, finnish_model()
+    large, small = (
+        fit(CommonPoints.horizontal(source, target), "collocation").model,
+        finnish_model(),
+    )
     ours = from_cold(large, about(source, MILLION, 2000))
     allowed = 3 * from_cold(small, about(small.points.source[:, :2], MILLION, 10_000))
     return [("1,000,000 points, model of 17,000", "3 × the model of 684", ours, allowed, 1)]
