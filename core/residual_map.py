@@ -24,6 +24,11 @@ def round_number(value: float, series: Array = _ROUND) -> float:
     return float(f"{candidates[np.argmin(np.abs(np.log(candidates / value)))]:.2g}")
 
 
+def in_use(part: PartFit) -> Array:
+    """A mask of the points by which the fit is judged."""
+    return np.isin(part.roles, ("fit", "held", "check"))
+
+
 def shown_residuals(part: PartFit) -> Array:
     """Each point's miss by a model that has not seen it. A surface fits its own points too well."""
     return np.where(np.isfinite(part.cross_validated), part.cross_validated, part.residuals)
@@ -106,7 +111,7 @@ class ResidualMap:
         return ((self.positions >= low - margin) & (self.positions <= high + margin)).all(axis=1)
 
     def thinned(self, most: int) -> Array:
-        """Rows of up to `most` near points, evenly spread whatever their error, and suspects."""
+        """Rows of up to `most` near points, evenly spread whatever their error, and blunders."""
         rows = np.flatnonzero(self.near)
         if len(rows) <= most:
             return rows
@@ -116,7 +121,7 @@ class ResidualMap:
             cell *= 1.25
             kept = rows[np.unique(np.floor(offsets / (cell or 1)) @ [1, most], True)[1]]
         index = {name: row for row, name in enumerate(self.fit.points.ids)}
-        worst = [index[s.id] for part in self.fit.parts for s in part.suspects[: most // 4]]
+        worst = [index[s.id] for part in self.fit.parts for s in part.suspects[: most // 20]]
         return np.union1d(kept, np.intersect1d(worst, rows)).astype(int)
 
     def reference(self, rows: Array | None = None) -> tuple[int, Array, float]:
@@ -148,7 +153,7 @@ class ResidualMap:
 
     def _step(self, part: PartFit, sizes: Array) -> float:
         suspects = {suspect.id for suspect in part.suspects}
-        ordinary = np.isin(part.roles, ("fit", "held", "check")) & np.isfinite(sizes)
+        ordinary = in_use(part) & np.isfinite(sizes)
         ordinary &= [name not in suspects for name in self.fit.points.ids]
         if not ordinary.any():
             return _LEAST_STEP

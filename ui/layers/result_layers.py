@@ -105,6 +105,7 @@ class ResultLayers:
             layer.setReadOnly(True)  # the next refit would overwrite an edit
             for key, value in ((_OWNER, self._name), (_KIND, kind), (_ORIGINAL, layer.id())):
                 layer.setCustomProperty(key, value)
+            layer.setCustomProperty("skipMemoryLayersCheck", 1)  # it is saved with the project
             style(layer)
             self._project.addMapLayer(layer, False)
             self._group().insertLayer(0, layer)

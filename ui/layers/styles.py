@@ -22,7 +22,7 @@ from qgis.core import (
 
 from ...core.errors import SettingError
 from ...core.numerics import Array
-from ...core.residual_map import CUT_STEPS, ResidualMap
+from ...core.residual_map import CUT_STEPS, ResidualMap, in_use
 from ...core.results import Fit, PartFit
 from ..translation import tr
 from . import symbols
@@ -30,8 +30,8 @@ from .symbols import ALARM, GREY, INK
 
 Rule = QgsRuleBasedRenderer.Rule
 
-MOST_LABELS = 60
-CROWD = 1500  # points, from which symbols are drawn smaller
+_MOST_NAMES, _MOST_ALARMS = 60, 20  # labels in view
+_BUSY, _CROWD = 400, 1500  # points, from which symbols are drawn smaller
 _ANY_SCALE = 1e30
 _KEY = "datumfit:"
 _STYLED_AS = "datumfit/styled_as"
@@ -53,15 +53,17 @@ def style_map(
     """`rows` are the points that the layer holds, where it does not hold them all."""
     anchor, start, per_metre = drawn.reference(rows)
     count = len(drawn.sizes if rows is None else rows)
-    crowded = count > CROWD
+    crowded = count > _CROWD
     variables = {
         "automatic": drawn.exaggeration(count),
         "cut": CUT_STEPS * drawn.step,
         "reach": drawn.reach,
         # In a crowd, arrows wait until a reference arrow is 2 mm long; colours tell the rest.
         "legible": 2 * drawn.step / 0.002 if crowded else _ANY_SCALE,
-        "alarms_scale": _naming_scale(drawn, len(drawn.fit.blunders + drawn.fit.suspects)),
-        "names_scale": _naming_scale(drawn, count),
+        "alarms_scale": _naming_scale(
+            drawn, len(drawn.fit.blunders + drawn.fit.suspects) / _MOST_ALARMS
+        ),
+        "names_scale": _naming_scale(drawn, count / _MOST_NAMES),
         "named_from": _named_from(drawn),
         "reference": 2 * drawn.step * per_metre,
         "reference_text": size_text(2 * drawn.step),
@@ -70,18 +72,18 @@ def style_map(
     }
     for name, value in variables.items():
         QgsExpressionContextUtils.setLayerVariable(layer, f"datumfit_{name}", value)
-    root = Rule(None)
-    for rule in _groups(drawn, drawn.fit.points.ids[anchor], 0.55 if crowded else 1.0):
+    root, size = symbols.rule(), 0.55 if crowded else 0.75 if count > _BUSY else 1.0
+    for rule in _groups(drawn, drawn.fit.points.ids[anchor], size):
         root.appendChild(rule)
     # Edits are kept for as long as the map is of the same kind.
-    kind = f"{' '.join(a for part in drawn.fit.parts for a in part.axes)} {crowded}"
+    kind = f"{' '.join(a for part in drawn.fit.parts for a in part.axes)} {size}"
     if layer.customProperty(_STYLED_AS) != kind:
         layer.setCustomProperty(_STYLED_AS, kind)
         layer.setRenderer(QgsRuleBasedRenderer(root))
         layer.setLabeling(_labelling(drawn))
         layer.setLabelsEnabled(True)
         layer.setDisplayExpression('"name"')
-    elif _rule(layer, "roles") is not None:
+    elif rule_of(layer, "roles") is not None:
         _keep_edits(layer.renderer().rootRule(), root)
         layer.setRenderer(QgsRuleBasedRenderer(root))
     set_exaggeration(layer, exaggeration)
@@ -93,7 +95,7 @@ def set_exaggeration(layer: QgsVectorLayer, factor: float | None) -> None:
     if not 0 < factor < math.inf:
         raise SettingError(tr("The exaggeration must be a positive number, not {}.").format(factor))
     QgsExpressionContextUtils.setLayerVariable(layer, "datumfit_exaggeration", factor)
-    if (rule := _rule(layer, "reference")) is not None:
+    if (rule := rule_of(layer, "reference")) is not None:
         rule.setLabel(tr("Reference, drawn × {}").format(f"{factor:,.10g}"))
         layer.setRenderer(layer.renderer().clone())  # tells the legend
     layer.triggerRepaint()
@@ -125,7 +127,7 @@ def _variable(layer: QgsVectorLayer, name: str) -> float:
     return float(QgsExpressionContextUtils.layerScope(layer).variable(f"datumfit_{name}"))
 
 
-def _rule(layer: QgsVectorLayer, key: str) -> Rule | None:
+def rule_of(layer: QgsVectorLayer, key: str) -> Rule | None:
     """None where the user has replaced or removed it."""
     renderer = layer.renderer()
     if not isinstance(renderer, QgsRuleBasedRenderer):
@@ -146,7 +148,7 @@ def _keep_edits(old: Rule, new: Rule) -> None:
 
 
 def _made(key: str, label: str, condition: str = "", symbol: QgsSymbol | None = None) -> Rule:
-    rule = Rule(symbol, 0, 0, condition, label)
+    rule = symbols.rule(label, condition, symbol)
     rule.setRuleKey(_KEY + key)
     return rule
 
@@ -283,16 +285,16 @@ def _reference_rule(anchor: str, pointed: bool) -> Rule:
     return _made("reference", "", f'"name" = {QgsExpression.quotedString(anchor)}', symbol)
 
 
-def _naming_scale(drawn: ResidualMap, count: int) -> float:
-    """The map scale at which few enough of these points lie within 30 cm to name them."""
-    if count <= MOST_LABELS:
+def _naming_scale(drawn: ResidualMap, excess: float) -> float:
+    """The map scale at which 30 cm have room for labels that are `excess` times too many."""
+    if excess <= 1:
         return _ANY_SCALE
-    return drawn.fit.model.parts[0].area.length * math.sqrt(MOST_LABELS / count) / 0.3
+    return drawn.fit.model.parts[0].area.length / math.sqrt(excess) / 0.3
 
 
 def _named_from(drawn: ResidualMap) -> float:
     """The ten worst points of the top class are named at any scale."""
-    sizes = np.sort(np.nan_to_num(drawn.sizes[np.isin(drawn.main.roles, ("fit", "held", "check"))]))
+    sizes = np.sort(np.nan_to_num(drawn.sizes[in_use(drawn.main)]))
     return float(max([_ARROW_STEPS[-1] * drawn.step, *sizes[-11:-10]]))
 
 
@@ -302,10 +304,10 @@ def _labelling(drawn: ResidualMap) -> QgsRuleBasedLabeling:
     named = f'{scale} <= @datumfit_names_scale OR "arrow_m" > @datumfit_named_from'
     alarms, names = symbols.labels('"name"', ALARM, 8), symbols.labels('"name"', "#444444", 6.5)
     alarms.priority, alarms.dist, names.dist = 10, 1.8, 1.2
-    root = QgsRuleBasedLabeling.Rule(None)
+    root = symbols.label_rule()
     for settings, condition, title in (
         (alarms, f"{suspect} AND {scale} <= @datumfit_alarms_scale", tr("Blunders and suspects")),
         (names, f"NOT ({suspect}) AND ({named})", tr("Names")),
     ):
-        root.appendChild(QgsRuleBasedLabeling.Rule(settings, 0, 0, condition, title))
+        root.appendChild(symbols.label_rule(title, condition, settings))
     return QgsRuleBasedLabeling(root)

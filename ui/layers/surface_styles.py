@@ -44,10 +44,10 @@ def style_uncertainty(layer: QgsRasterLayer, values: Array) -> None:
 
 
 def style_contours(layer: QgsVectorLayer) -> None:
-    root = QgsRuleBasedRenderer.Rule(None)
+    root = symbols.rule()
     for label, major, width in ((tr("Contour (m)"), 0, 0.18), (tr("Every fifth"), 1, 0.45)):
         line = symbols.line(symbols.INK, width)
-        root.appendChild(QgsRuleBasedRenderer.Rule(line, 0, 0, f'"major" = {major}', label))
+        root.appendChild(symbols.rule(label, f'"major" = {major}', line))
     layer.setRenderer(QgsRuleBasedRenderer(root))
     settings = symbols.labels('round("level", 6)')
     settings.placement = QgsPalLayerSettings.Placement.Line

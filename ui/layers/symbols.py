@@ -12,6 +12,8 @@ from qgis.core import (
     QgsMarkerSymbol,
     QgsPalLayerSettings,
     QgsProperty,
+    QgsRuleBasedLabeling,
+    QgsRuleBasedRenderer,
     QgsSymbol,
     QgsSymbolLayer,
     QgsTextFormat,
@@ -26,6 +28,19 @@ ALARM = "#d55e00"
 INK = "#222222"
 GREY = "#8c8c8c"
 CLEAR = "0,0,0,0"
+
+
+def rule(
+    label: str = "", condition: str = "", symbol: QgsSymbol | None = None
+) -> QgsRuleBasedRenderer.Rule:
+    """A clone: Python never learns when QGIS deletes a rule of its making, and writes into it."""
+    return QgsRuleBasedRenderer.Rule(symbol, 0, 0, condition, label).clone()
+
+
+def label_rule(
+    title: str = "", condition: str = "", settings: QgsPalLayerSettings | None = None
+) -> QgsRuleBasedLabeling.Rule:
+    return QgsRuleBasedLabeling.Rule(settings, 0, 0, condition, title).clone()
 
 
 def marker(
@@ -67,9 +82,11 @@ def broken_arrow(colour: str) -> QgsLineSymbol:
 
 
 def drawing(expression: str, symbol: QgsSymbol) -> QgsMarkerSymbol:
-    """A point symbol that is nothing but a generated geometry."""
-    whole = QgsMarkerSymbol()
-    whole.changeSymbolLayer(0, generated(expression, symbol))
+    """Nothing but a generated line. A stroke stands in for it in the legend."""
+    whole = marker("line", 4.0, stroke=symbol.color().name(), width=0.4)
+    whole.setAngle(90)
+    _enable(whole.symbolLayer(0), "$id IS NULL")
+    whole.appendSymbolLayer(generated(expression, symbol))
     return whole
 
 
@@ -77,8 +94,16 @@ def generated(expression: str, symbol: QgsSymbol) -> QgsSymbolLayer:
     """Draws `symbol` on a geometry that is worked out in the layer's CRS."""
     layer = QgsGeometryGeneratorSymbolLayer.create({"geometryModifier": expression})
     layer.setSymbolType(symbol.type())
+    # In a legend it would stretch across the panel, and push the text out of sight.
+    for index in range(symbol.symbolLayerCount()):
+        _enable(symbol.symbolLayer(index), "$id IS NOT NULL")
     layer.setSubSymbol(symbol)
     return layer
+
+
+def _enable(layer: QgsSymbolLayer, condition: str) -> None:
+    enabled = QgsSymbolLayer.Property.PropertyLayerEnabled
+    layer.setDataDefinedProperty(enabled, QgsProperty.fromExpression(condition))
 
 
 def caption(expression: str) -> QgsMarkerSymbol:

@@ -22,7 +22,7 @@ from qgis.PyQt.QtCore import QBuffer, QIODevice, QLineF, QPointF, QRectF, QSize,
 from qgis.PyQt.QtGui import QColor, QFont, QImage, QPainter, QPen
 
 from ...core.numerics import Array
-from ...core.residual_map import CUT_STEPS, ResidualMap, round_number, shown_residuals
+from ...core.residual_map import CUT_STEPS, ResidualMap, in_use, round_number, shown_residuals
 from ...core.results import Fit
 from ...core.sheets import PaperSheet
 from ..layers import styles
@@ -32,7 +32,7 @@ from ..layers.symbols import GREY, INK
 from ..translation import tr
 from .blocks import Block, Figure, Paragraph
 
-MOST_DRAWN = 1200
+MOST_DRAWN = 800
 _DOTS = 10  # per millimetre
 _MAP_WIDTH, _LEGEND_WIDTH, _TALLEST = 128, 46, 175  # millimetres
 _ROW = 4.6
@@ -56,7 +56,7 @@ def map_figure(fit: Fit) -> Iterator[Block]:
     if far := int((~drawn.near).sum()):
         texts.append(tr("Not drawn, being far away or without a position: {:,}.").format(far))
     if len(rows) < drawn.near.sum():
-        text = tr("For legibility {:,} of the {:,} points are drawn, spread evenly.")
+        text = tr("Of {1:,} points, {0:,} are drawn: an even spread, and the worst blunders.")
         texts.append(text.format(len(rows), len(fit.points)))
     yield Paragraph(" ".join(texts), "note")
 
@@ -67,7 +67,11 @@ def _png(drawn: ResidualMap, rows: Array) -> bytes:
     area = _layer(area_fields(), AREA_GEOMETRY, area_features(drawn.sheet))
     styles.style_map(points, drawn, None, rows)
     styles.style_outline(area)
-    extent = _extent(drawn, rows, area.extent(), styles.exaggeration_of(points))
+    factor = styles.exaggeration_of(points)
+    longest = min(CUT_STEPS * drawn.step, drawn.reach / factor)  # metres of residual
+    if rule := styles.rule_of(points, "cut"):  # in the legend only where it is on the map
+        rule.setActive(bool((drawn.sizes[in_use(drawn.main)] > longest).any()))
+    extent = _extent(drawn, rows, area.extent(), factor, longest)
     entries = list(_entries(points.renderer().rootRule()))
     least = max(80, (len(entries) + 5) * _ROW)
     height = max(least, min(_TALLEST, _MAP_WIDTH * extent.height() / extent.width()))
@@ -110,11 +114,12 @@ def _layer(
     return layer
 
 
-def _extent(drawn: ResidualMap, rows: Array, area: QgsRectangle, factor: float) -> QgsRectangle:
+def _extent(
+    drawn: ResidualMap, rows: Array, area: QgsRectangle, factor: float, longest: float
+) -> QgsRectangle:
     """All of the control area, the arrows and the reference arrow."""
     shown = drawn.on_sheet(shown_residuals(drawn.main))[rows]
-    longest = min(CUT_STEPS * drawn.step * factor, drawn.reach)
-    arrows = shown * np.minimum(factor, longest / np.maximum(drawn.sizes[rows], 1e-12))[:, None]
+    arrows = factor * shown * np.minimum(1, longest / np.maximum(drawn.sizes[rows], 1e-12))[:, None]
     start = drawn.reference(rows)[1]
     places = [drawn.positions[rows], drawn.positions[rows] + arrows]
     places.append(start + [[0, 0], [2 * drawn.step * factor, 0]])

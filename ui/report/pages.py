@@ -204,11 +204,12 @@ class _Setter:
         worded = worded_columns(table)
         widths = self._column_widths(headings, rows, worded)
         edges = list(accumulate(widths, initial=0.0))
+        starts = [edge + gap for edge, gap in zip(edges, _gaps(worded))]
 
         def strip(texts: Sequence[str], face: Face, shade: str | None) -> tuple[float, list]:
             steps: list[Text | Fill] = []
             count = 1
-            for text, left, start, end in zip(texts, worded, edges, edges[1:]):
+            for text, left, start, end in zip(texts, worded, starts, edges[1:]):
                 size, room = face.width(text), end - start - 2 * _PAD + 0.01
                 fits = size <= room and text.isprintable()
                 lines = [text] if fits else face.wrapped(text, room)[:_TALLEST_ROW]
@@ -234,10 +235,10 @@ class _Setter:
     ) -> list[float]:
         """Figures get the room they need. Where the page is too narrow, the widest texts wrap."""
         widths = []
-        for index, heading in enumerate(headings):
+        for index, (heading, gap) in enumerate(zip(headings, _gaps(worded))):
             cells = max((self.cell.width(row[index]) for row in rows), default=0.0)
             word = max(map(self.head.width, heading.split()), default=0.0)
-            widths.append(max(cells, word) + 2 * _PAD)
+            widths.append(max(cells, word) + 2 * _PAD + gap)
         for flexible in (worded, [True] * len(worded)):
             while (excess := sum(widths) - WIDTH) > 0.01 and any(flexible):
                 widest = max((w, index) for index, w in enumerate(widths) if flexible[index])[1]
@@ -249,6 +250,11 @@ class _Setter:
         share = min(1.0, (WIDTH - sum(widths)) / (sum(wanted) or 1))
         widths = [width + share * more for width, more in zip(widths, wanted)]
         return [width + (WIDTH - sum(widths)) / len(widths) for width in widths]
+
+
+def _gaps(worded: list[bool]) -> list[float]:
+    """Words set left would touch the figures set right before them."""
+    return [8.0 * (left and not before) for before, left in zip([True, *worded], worded)]
 
 
 def _figures(figures: list[Figure], captioned: bool) -> Strip:

@@ -11,7 +11,7 @@ import numpy as np
 from ...core import result_tables
 from ...core.catalogue import all_settings
 from ...core.numerics import lengths
-from ...core.residual_map import shown_residuals
+from ...core.residual_map import in_use, shown_residuals
 from ...core.results import Fit, PartFit
 from ...core.systems import System
 from ...core.tables import Cell, Column, Table
@@ -74,8 +74,7 @@ def settings(fit: Fit) -> list[tuple[str, str]]:
 def residuals(fit: Fit, part: PartFit, tolerance: float | None) -> Table:
     table = result_tables.residual_table(fit, part)
     if tolerance:
-        tested = np.isin(part.roles, ("fit", "held", "check"))
-        over = (tested & (lengths(shown_residuals(part)) > tolerance)).tolist()
+        over = (in_use(part) & (lengths(shown_residuals(part)) > tolerance)).tolist()
         marks = ("", tr("exceeded"))
         rows = [[*row, marks[flag]] for row, flag in zip(table.rows, over)]
         table = replace(table, columns=(*table.columns, Column(tr("Tolerance"))), rows=rows)
