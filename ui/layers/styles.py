@@ -173,7 +173,7 @@ def _groups(drawn: ResidualMap, anchor: str, size: float) -> Iterator[Rule]:
     yield _group("roles", tr("Points"), "", _role_rules(drawn, size))
     yield _made(
         "cut",
-        tr("Dashed: too long, cut short"),
+        tr("Dashed where cut short"),
         f'{_LEGIBLE} AND "arrow_m" > {_LONGEST} AND "role" {_IN_USE}',
         symbols.drawing(_shaft("arrow", "arrow_m"), symbols.broken_arrow(INK)),
     )

@@ -92,11 +92,10 @@ def drawing(expression: str, symbol: QgsSymbol) -> QgsMarkerSymbol:
 
 def generated(expression: str, symbol: QgsSymbol) -> QgsSymbolLayer:
     """Draws `symbol` on a geometry that is worked out in the layer's CRS."""
+    # A legend has no feature. There a line would stretch across the panel and hide the text.
+    expression = f"if($id IS NULL, $geometry, {expression})"
     layer = QgsGeometryGeneratorSymbolLayer.create({"geometryModifier": expression})
     layer.setSymbolType(symbol.type())
-    # In a legend it would stretch across the panel, and push the text out of sight.
-    for index in range(symbol.symbolLayerCount()):
-        _enable(symbol.symbolLayer(index), "$id IS NOT NULL")
     layer.setSubSymbol(symbol)
     return layer
 

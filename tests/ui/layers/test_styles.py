@@ -8,6 +8,7 @@ from datumfit.core.systems import System
 from datumfit.ui.layers.result_layers import ResultLayers
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsLayerTreeModel,
     QgsMapRendererSequentialJob,
     QgsMapSettings,
     QgsProject,
@@ -108,7 +109,7 @@ def test_a_blunder_neither_shrinks_the_arrows_nor_crosses_the_map(layers):
 def test_the_reference_arrow_is_as_long_as_it_says(layers):
     layers.show(fit(planted.distorted(30), "helmert"))
     reference = layers.residuals.renderer().rootRule().findRuleByKey("datumfit:reference")
-    reference.symbol().deleteSymbolLayer(1)
+    reference.symbol().deleteSymbolLayer(2)  # its text
     names, values = (layers.residuals.customProperty(f"variable{k}") for k in ("Names", "Values"))
     size, unit = dict(zip(names, values))["datumfit_reference_text"].split()
     offsets = inked(layers.residuals, ["reference"], planted.ORIGIN, 15_000)
@@ -145,3 +146,12 @@ def test_a_high_point_is_red_and_its_bar_points_north(layers):
     east, north = tip(inked(layer, ["heights"], points.source[highest, :2], 4000))
     wanted = result.parts[0].cross_validated.max() * layers.exaggeration
     assert abs(east) < 15 and north == pytest.approx(wanted, abs=15)
+
+
+def test_the_legend_leaves_room_for_its_text(layers):
+    for seed in range(3):
+        layers.show(fit(planted.distorted(30, seed), "helmert"))
+        root = layers.residuals.project().layerTreeRoot()
+        model = QgsLayerTreeModel(root)
+        nodes = model.layerLegendNodes(root.findLayer(layers.residuals.id()))
+        assert len(nodes) > 10 and max(node.minimumIconSize().width() for node in nodes) < 40
