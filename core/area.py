@@ -61,16 +61,16 @@ class ControlArea:
     def distance(self, positions: Array) -> Array:
         """Metres outside the area; 0 inside it."""
         along, across = self._in_cells(positions)
-        columns, rows = self._half * 2
-        x, y = np.clip(along, 0, columns), np.clip(across, 0, rows)
-        return np.maximum(self._beyond.at(x, y), 0) + self.cell * np.hypot(along - x, across - y)
+        x, y, weights = self._on_grid(along, across)
+        distances, out = np.zeros(len(x)), np.flatnonzero(weights != 1)
+        x, y = x[out], y[out]
+        off_grid = self.cell * np.hypot(along[out] - x, across[out] - y)
+        distances[out] = np.maximum(self._beyond.at(x, y), 0) + off_grid
+        return distances
 
     def weight(self, positions: Array) -> Array:
         """1 inside the area, falling smoothly to 0."""
-        columns, rows = self._half * 2
-        along, across = self._in_cells(positions)
-        x, y = np.clip(along, 0, columns), np.clip(across, 0, rows)
-        weights = self._flat_weights.take(y.astype(np.intp) * (columns + 1) + x.astype(np.intp))
+        x, y, weights = self._on_grid(*self._in_cells(positions))
         fading = np.flatnonzero(weights < 0)
         share = np.clip(self._beyond.at(x[fading], y[fading]) / self.fade, 0, 1)
         weights[fading] = 1 - share * share * share * (10 + share * (6 * share - 15))
@@ -104,6 +104,12 @@ class ControlArea:
         corners = np.array([values[:-1, :-1], values[1:, :-1], values[:-1, 1:], values[1:, 1:]])
         inside, outside = corners.max(axis=0) <= 0, corners.min(axis=0) >= self.fade
         return np.select([inside, outside], [1.0, 0.0], -1.0).ravel()
+
+    def _on_grid(self, along: Array, across: Array) -> tuple[Array, Array, Array]:
+        """The nearest place on the grid, and its cell's flat weight."""
+        columns, rows = self._half * 2
+        x, y = np.clip(along, 0, columns), np.clip(across, 0, rows)
+        return x, y, self._flat_weights.take(y.astype(np.intp) * (columns + 1) + x.astype(np.intp))
 
     def _in_cells(self, positions: Array) -> tuple[Array, Array]:
         x, y = positions[:, 0] - self.centre[0], positions[:, 1] - self.centre[1]
