@@ -18,8 +18,8 @@ _REOBSERVED = 0.05
 _FEET_PER_METRE = 1 / 0.3048
 _SWAP = (
     "One side is a mirror image of the other: x and y are swapped on one side. x must be east and "
-    "y north, also where a survey calls north X. Swap that side's columns in the import, or use "
-    "'Swap X and Y coordinates' in the toolbox."
+    "y north, also where a survey calls north X. Tick 'Swap x and y' for that side in the "
+    "fit, or swap its columns in the import."
 )
 
 
