@@ -9,16 +9,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from .errors import InputError, listed
+from .pointfiles.headings import meaning_of
 
 MOST_LISTED = 200
 
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)([.,]0+)?")
 _QUOTED = re.compile(r"""(["'])(.*)\1""")
 _TURKISH_I = str.maketrans("İı", "ii")
-_NAME_TITLE = re.compile(
-    r"name|point|^pn?t|station|mark|nokta|^ad[ıi]?$|punkt|punto|ponto|nom|nimi|点名|点号|名称"
-)
-_NUMBER_TITLE = re.compile(r"(^|[\W_])(id|no|nr|num|number|label|p)$|编号")
+_WEIGHTS = {"name": 4.0, "number": 2.0, "code": 1.0, "": 1.0}  # by what the heading says
 _ROW_KEY_TITLES = ("fid", "ogc_fid", "objectid", "oid", "gid")
 
 Rows = Sequence[int]
@@ -148,7 +146,7 @@ def guess_name_columns(*tables: Mapping[str, Sequence[object]]) -> tuple[str, ..
     }
     pair = max(scores, key=scores.__getitem__)
     # Columns that are plainly the names stay, even if they share none: the user must hear that.
-    plain = all(_NAME_TITLE.search(title.lower()) for title in best)
+    plain = all(meaning_of(title).kind in ("name", "number") for title in best)
     return pair if scores[pair] > (1 if plain else 0) else best
 
 
@@ -162,10 +160,10 @@ class _Column:
 def _name_columns(table: Mapping[str, Sequence[object]]) -> list[_Column]:
     columns = [_Column()]
     for title, values in table.items():
-        word, names = title.lower(), [name for name in map(name_text, values) if name.strip()]
-        weight = 4.0 if _NAME_TITLE.search(word) else 2.0 if _NUMBER_TITLE.search(word) else 1.0
+        names = [name for name in map(name_text, values) if name.strip()]
+        weight = 0 if title.lower() in _ROW_KEY_TITLES else _WEIGHTS.get(meaning_of(title).kind, 0)
         measured = sum(bool(re.fullmatch(r"-?\d+[.,]0*[1-9]\d*", name)) for name in names)
-        if word in _ROW_KEY_TITLES or not names or (weight < 4 and measured > len(names) / 4):
+        if not (weight and names) or (weight < 4 and measured > len(names) / 4):
             continue
         if weight < 4 and any(names == [str(s + n) for n in range(len(names))] for s in (0, 1)):
             weight = 0.01

@@ -1,4 +1,4 @@
-"""The bundled Finnish sample as layers. They are copies, so no edit can reach the plugin's files."""
+"""The bundled Finnish sample as layers. They are copies, so no edit reaches the plugin's files."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
-from .layers.geopackage import write_features
+from .layers.result_files import write_features
 from .translation import tr
 
 FOLDER = Path(__file__).parents[1] / "resources" / "sample"

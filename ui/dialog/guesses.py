@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import re
-
 from qgis.core import QgsProject, QgsVectorLayer, QgsWkbTypes
 
 from ...core.matching import guess_name_columns
+from ...core.pointfiles.headings import meaning_of
+from ..layers.fields import make_field
 from ..layers.point_table import PointTable
 
 _SAMPLE = 1000
-_SOURCE = re.compile(r"source|src|(?<![a-z])(old|from|local)|eski|原|源|旧")
-_TARGET = re.compile(r"target|dst|(?<![a-z])new|yeni|新|目标")
-_HEIGHT = re.compile(r"(^|[\W_])(z|h|kot)($|[\W_])|height|elev|altitude|höhe|高")
-_NOT_A_HEIGHT = re.compile(
-    r"(^|[\W_])(x|y|e|n|f?id|no|east\w*|north\w*|lat\w*|lon\w*|sigma\w*|check)($|[\W_])"
-)
+_AXES = (("east", "longitude", "x"), ("north", "latitude", "y"), ("height",))
+_SIDES = ("source", "target")
 
 
-def likely_layers(lines: bool, heights: bool) -> list[QgsVectorLayer]:
+def likely_layers(lines: bool = False) -> list[QgsVectorLayer]:
     """In the legend's order, with any whose name says source first and target second."""
     kinds = QgsWkbTypes.GeometryType
     layers = [
@@ -28,13 +24,19 @@ def likely_layers(lines: bool, heights: bool) -> list[QgsVectorLayer]:
         and layer.geometryType() == (kinds.LineGeometry if lines else kinds.PointGeometry)
         and not layer.customProperty("datumfit/results")
     ]
-    if heights:
-        return sorted(layers, key=lambda layer: not all(height_fields(layer, layer)))
-    for place, side in enumerate((_SOURCE, _TARGET)):
-        if named := [layer for layer in layers if side.search(layer.name().lower())]:
+    for place, side in enumerate(_SIDES):
+        if named := [layer for layer in layers if meaning_of(layer.name()).side == side]:
             layers.remove(named[0])
             layers.insert(place, named[0])
     return layers
+
+
+def layers_with_two_heights() -> list[QgsVectorLayer]:
+    return [layer for layer in likely_layers() if all(height_fields(layer, layer))]
+
+
+def has_lines(layer: QgsVectorLayer) -> bool:
+    return bool(layer.geometryType() == QgsWkbTypes.GeometryType.LineGeometry)
 
 
 def name_fields(*layers: QgsVectorLayer) -> tuple[str, ...]:
@@ -46,25 +48,34 @@ def height_fields(source: QgsVectorLayer, target: QgsVectorLayer) -> tuple[str, 
     """Empty where the geometry has Z, or where it isn't plain."""
     if source is not target:
         return _only_height(source), _only_height(target)
-    numbers = [
-        field.name()
-        for field in source.fields()
-        if field.isNumeric() and not _NOT_A_HEIGHT.search(field.name().lower())
-    ]
-    named = [name for name in numbers if _HEIGHT.search(name.lower())]
-    pair = named if len(named) == 2 else numbers
+    pair = _fields_of(source, "height")
+    if len(pair) != 2:
+        # Heights are often named after their datums, such as N60 and N2000.
+        pair = [
+            field.name()
+            for field in source.fields()
+            if field.type() == make_field("", float).type()
+            and (not meaning_of(field.name()).kind or any(map(str.isdigit, field.name()[1:])))
+            and meaning_of(field.name()).kind not in ("x", "y", "other")
+        ]
     if len(pair) != 2:
         return "", ""
-    backwards = _TARGET.search(pair[0].lower()) or _SOURCE.search(pair[1].lower())
-    return (pair[1], pair[0]) if backwards else (pair[0], pair[1])
+    first, second = pair
+    backwards = meaning_of(first).side == "target" or meaning_of(second).side == "source"
+    return (second, first) if backwards else (first, second)
 
 
 def target_fields(layer: QgsVectorLayer) -> tuple[str, ...]:
-    """x, y and z, where the layer has fields such as target_x."""
-    titles = {re.sub(r"[\W_]", "", name.lower()): name for name in layer.fields().names()}
-    return tuple(titles.get(f"target{axis}", "") for axis in "xyz")
+    """East, north and height, where the headings say that they are the target's."""
+    found = (_fields_of(layer, *kinds, side="target") for kinds in _AXES)
+    return tuple(names[0] if len(names) == 1 else "" for names in found)
 
 
 def _only_height(layer: QgsVectorLayer) -> str:
-    named = [name for name in layer.fields().names() if _HEIGHT.search(name.lower())]
+    named = _fields_of(layer, "height")
     return named[0] if len(named) == 1 and not QgsWkbTypes.hasZ(layer.wkbType()) else ""
+
+
+def _fields_of(layer: QgsVectorLayer, *kinds: str, side: str = "") -> list[str]:
+    meanings = {name: meaning_of(name) for name in layer.fields().names()}
+    return [name for name, m in meanings.items() if m.kind in kinds and side in ("", m.side)]

@@ -121,5 +121,5 @@ class StudyPage(_EntryPage):
         return STUDIES[self.chosen].settings
 
     def _show_entry(self) -> None:
-        self.form.set_values({})  # each study starts from its own paper's values
         super()._show_entry()
+        self.form.set_values({})  # each study starts from its own paper's values

@@ -26,6 +26,8 @@ class PointsPanel(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        # Before the layer boxes exist, so that it is told before they are.
+        QgsProject.instance().layersWillBeRemoved["QStringList"].connect(self._drop_layers)
         jobs = {
             "horizontal": tr("Positions (x, y)"),
             "spatial": tr("Positions and heights, or XYZ"),
@@ -48,6 +50,8 @@ class PointsPanel(QWidget):
         self.exchange.setText("⇄")
         self.roles = RolesPage()
         self._read_from: dict[str, QgsVectorLayer | None] = {"source": None, "target": None}
+        self._arranged_for_heights = False
+        self._other_state: dict[str, Any] = {}
         self._lay_out()
         self._connect()
         self._arrange()
@@ -76,10 +80,10 @@ class PointsPanel(QWidget):
 
     def guess_layers(self) -> None:
         """Fills the boxes that are empty."""
-        links, heights = value_of(self.form) == "links", self.job == "height"
         boxes = [side.layer for side in self._sides.values()][: 1 + self._joins]
         taken = [box.currentLayer() for box in boxes]
-        free = [layer for layer in guesses.likely_layers(links, heights) if layer not in taken]
+        likely = guesses.likely_layers(lines=value_of(self.form) == "links")
+        free = [layer for layer in likely if layer not in taken]
         for box, layer in zip([box for box in boxes if box.currentLayer() is None], free):
             box.setLayer(layer)
 
@@ -135,7 +139,6 @@ class PointsPanel(QWidget):
         self.job_box.currentIndexChanged.connect(self._job_changed)
         self.form.currentIndexChanged.connect(self._form_changed)
         self.exchange.clicked.connect(self._exchange)
-        QgsProject.instance().layersWillBeRemoved["QStringList"].connect(self._drop_layers)
         for side in self._sides.values():
             side.layer.layerChanged.connect(self._layers_changed)
             side.changed.connect(self.changed)
@@ -146,13 +149,23 @@ class PointsPanel(QWidget):
         self.changed.emit()
 
     def _job_changed(self) -> None:
-        if self.job == "height":
-            set_value(self.form, "one")
-            self.source.layer.setLayer(next(iter(guesses.likely_layers(False, True)), None))
+        """Heights mostly come from other points than positions, so each keeps its own choices."""
+        heights, self._arranged_for_heights = self._arranged_for_heights, self.job == "height"
         self._arrange()
+        if heights == self._arranged_for_heights:
+            return
+        earlier, self._other_state = self._other_state, self.state()
+        if earlier:
+            self.restore({**earlier, "job": self.job})
+        elif likely := guesses.layers_with_two_heights():
+            set_value(self.form, "one")
+            self.source.layer.setLayer(likely[0])
+        elif value_of(self.form) == "links":
+            set_value(self.form, "one")
 
     def _form_changed(self) -> None:
-        if value_of(self.form) == "links":
+        layer = self.source.layer.currentLayer()
+        if layer is not None and guesses.has_lines(layer) != (value_of(self.form) == "links"):
             self.source.layer.setLayer(None)
         self._arrange()
         self._layers_changed(afresh=True)

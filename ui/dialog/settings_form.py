@@ -65,7 +65,7 @@ class SettingsForm(QWidget):
 
 
 def _blank(setting: Setting) -> Any:
-    """What the editor shows until the user sets it. Below the minimum, a number reads 'Automatic'."""
+    """What the editor shows until it is set. Below the minimum, a number reads 'Automatic'."""
     if setting.default is not None:
         return setting.default
     return (

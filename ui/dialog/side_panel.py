@@ -36,7 +36,7 @@ class SidePanel(QGroupBox):
         units = {"": tr("CRS unit or m"), "metre": tr("Metres"), "foot": tr("Feet")}
         units["us_survey_foot"] = tr("US survey feet")
         self.height_unit = with_tip(choice_box(units), tips()["height_unit"])
-        self.crs = with_tip(QgsProjectionSelectionWidget(), tips()["crs"])
+        self.crs = QgsProjectionSelectionWidget()  # it sets its own tooltip
         self.crs.setNotSetText(tr("No CRS (a local grid in metres)"))
         self.crs.setOptionVisible(QgsProjectionSelectionWidget.CrsOption.CrsNotSet, True)
         self.swap = with_tip(QCheckBox(tr("Swap x and y")), tips()["swap"])
@@ -79,6 +79,7 @@ class SidePanel(QGroupBox):
             grid.addWidget(label, index, 0)
             grid.addWidget(holder, index, 1)
             self._rows[key] = label, holder
+        with_tip(self._rows["crs"][0], tips()["crs"])
         grid.setColumnStretch(1, 1)
         grid.setRowStretch(len(rows), 1)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from ...core import matching
 from ...core.catalogue import Job
 from ...core.errors import InputError, listed
 from ...core.numerics import Array
+from ...core.pointfiles.numbers import NumberReader
+from ...core.pointfiles.options import ChoiceNeededError
 from ...core.points import ROLES, CommonPoints, check_count
 from ...core.progress import SILENT, Progress
 from ...core.settings import MOST_POINTS
@@ -47,7 +50,27 @@ class _Rows:
         return [column[row] for row in self.rows]
 
     def numbers(self, field: str) -> Array:
-        return _numbers(self.values(field), self.names, field)
+        """NaN where empty. Text is read as in a point file."""
+        numbers = self.values(field)
+        for row, value in enumerate(numbers):
+            if isinstance(value, str):
+                try:
+                    numbers[row] = self._reader.value(value.strip())
+                except (ValueError, ChoiceNeededError) as error:
+                    text = tr("The field '{}' of point {}: '{}' {}.")
+                    text = text.format(field, self.names[row], value[:40], error)
+                    if isinstance(error, ChoiceNeededError):
+                        text += " " + tr("Import points has that choice.")
+                    raise InputError(text) from None
+        return np.array(numbers, dtype=float)
+
+    @cached_property
+    def _reader(self) -> NumberReader:
+        """One for all the fields, so that the coordinates' decimal mark settles the heights'."""
+        cells = (
+            value for field in self.choices.number_fields() if field for value in self.values(field)
+        )
+        return NumberReader((cell.strip() for cell in cells if isinstance(cell, str)), "", False)
 
     def words(self, field: str, meanings: Mapping[str, str]) -> list[str]:
         words = [matching.loose(matching.name_text(value)) for value in self.values(field)]
@@ -263,7 +286,3 @@ def _roles(choices: PointChoices, source: _Rows, target: _Rows, field: str) -> l
             raise InputError(tr("No common point is selected. Select the check points on the map."))
         marked |= selected
     return ["check" if mark and role != "off" else role for role, mark in zip(roles, marked)]
-
-
-def _numbers(values, names, field):
-    return np.array([math.nan if v is None or v == "" else float(v) for v in values])

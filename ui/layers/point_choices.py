@@ -25,13 +25,16 @@ class SideChoices:
     z: str = ""
     sigma: str = ""
     height_sigma: str = ""
-    # WKT, or "" for a local grid. None is the layer's for its geometry, and a local grid for fields.
+    # WKT, or "" for a local grid. None: the layer's for its geometry, a local grid for fields.
     crs: str | None = None
     swap: bool = False
     height_unit: str = ""  # one of HEIGHT_UNITS; else the CRS's vertical unit, or metres
 
     def fields(self) -> list[str]:
-        return [self.name, self.x, self.y, self.z, self.sigma, self.height_sigma]
+        return [self.name, *self.number_fields()]
+
+    def number_fields(self) -> list[str]:
+        return [self.x, self.y, self.z, self.sigma, self.height_sigma]
 
 
 @dataclass(frozen=True)

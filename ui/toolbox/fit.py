@@ -119,5 +119,5 @@ class FitHeight(FitAlgorithm):
     def introduction(self) -> str:
         return tr(
             "Finds the surface between two height systems, such as ellipsoidal and normal heights, "
-            "from points that have both. With a base geoid grid only what the geoid leaves is fitted."
+            "from points that have both. With a base geoid grid, only what it leaves is fitted."
         )

@@ -98,12 +98,12 @@ def write_outputs(
             (feedback.pushInfo if each.passed else feedback.pushWarning)(each.text)
     progress_of(feedback)(0.9)  # the last chance to cancel: from here on, files change
     sinks = Sinks(algorithm, parameters, context)
-    for name in ("MODEL", "REPORT")[: 1 + bool(parameters.get("REPORT"))]:
+    for name in ("MODEL", "REPORT")[: 1 + bool(sinks.asked("REPORT"))]:
         outputs[name] = algorithm.parameterAsFileOutput(parameters, name, context)
         check_not_input(Path(outputs[name]), sinks.inputs())
-    if parameters.get("RESIDUALS"):
+    if sinks.asked("RESIDUALS"):
         outputs["RESIDUALS"] = _write_residuals(sinks, result)
-    if parameters.get("METRICS"):
+    if sinks.asked("METRICS"):
         outputs["METRICS"] = _write_metrics(sinks, result)
     if "REPORT" in outputs:
         from ..report.report import write_report

@@ -61,7 +61,8 @@ class Sinks:
         features: Iterable[QgsFeature],
     ) -> str:
         """Returns the output's id."""
-        where, arguments = self._destination(name), (self.parameters, name, self.context)
+        text, arguments = self.asked(name), (self.parameters, name, self.context)
+        where = Destination.of("" if text == QgsProcessing.TEMPORARY_OUTPUT else text)
         if where.path is None:
             sink, written = self.algorithm.parameterAsSink(*arguments, fields, kind, crs)
             _fill(sink, list(features), name)
@@ -86,11 +87,11 @@ class Sinks:
             self.context.addLayerToLoadOnCompletion(written, details)
         return written
 
-    def _destination(self, name: str) -> Destination:
-        given = self.parameters[name]
+    def asked(self, name: str) -> str:
+        """Where the output is to go; empty where it is not wanted."""
+        given = self.parameters.get(name)
         given = given.sink if isinstance(given, QgsProcessingOutputLayerDefinition) else given
-        text = self.algorithm.parameterAsString({name: given}, name, self.context)
-        return Destination.of("" if text == QgsProcessing.TEMPORARY_OUTPUT else text)
+        return str(self.algorithm.parameterAsString({name: given}, name, self.context))
 
 
 def _for_format(features: Iterable[QgsFeature], path: Path) -> list[QgsFeature]:
