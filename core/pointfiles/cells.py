@@ -105,6 +105,8 @@ def _from_text(file: Path, options: ReadOptions, progress: Progress) -> Cells:
     skipped = min(max(options.skip_lines, 0), len(lines))
     lines[:skipped] = [""] * skipped
     separator = SEPARATORS.get(options.separator) or _best_separator(lines)
+    if separator != " " and text.count(separator) > MOST_CELLS:
+        raise InputError(f"The file has over {MOST_CELLS:,} cells, the most that DatumFit reads.")
     return Cells(file, _kept(_split(lines, separator), count, 0, progress), separator, crs)
 
 
@@ -153,13 +155,16 @@ def _check_count(count: int) -> None:
 def _kept(rows: Iterable[Row], count: int, skipped: int, progress: Progress) -> list[Row]:
     """The rows that hold anything, each without its empty last cells."""
     _check_count(count - SAMPLE)
-    kept, width = [], 0
+    kept: list[Row] = []
+    width = 0
     for number, raw in rows:
         if not number % 4096:
             progress(min(number / (count + 1), 1))
-        cells = list(map(str.strip, raw))
-        while cells and not cells[-1]:
-            cells.pop()
+        cells = tuple(map(str.strip, raw))  # the garbage collector stops visiting tuples
+        end = len(cells)
+        while end and not cells[end - 1]:
+            end -= 1
+        cells = cells[:end]
         if cells and number > skipped:
             kept.append((number, cells))
             width = max(width, len(cells))

@@ -255,6 +255,7 @@ def _by_values(table: PointTable) -> Columns:
     count = numeric.index(False, start) - start
     # 1000 2000 30.5 is a name and a position, or a position and a height.
     doubtful = count == 2 and start == 1 and numeric[0] and not decimals[1] and not table.headings
+    doubtful |= count > 1 and not decimals[start] and decimals[start + 1]  # a second number or code
     # Four numbers may be two systems, unless they are two angles and two heights.
     fine = [any(map(_FINER_THAN_METRES.search, values)) for values in samples[start:][:count]]
     degrees = fine == [True, True, False, False] and _largest(samples[start]) <= 360

@@ -12,8 +12,8 @@ _WORDS = {
     "velocity geoid undulation antenna instrument rod ant 误差 残差 精度 异常 天线 仪器",
     "longitude": "longitude lon long lng boylam 经度",
     "latitude": "latitude lat enlem 纬度",
-    "east": "east easting eastings saga dogu rechtswert rechts ostwert 东",
-    "north": "north northing northings yukari kuzey hochwert hoch nordwert 北",
+    "east": "east easting eastings saga dogu rechtswert rechts ostwert 东坐标 东向 横坐标",
+    "north": "north northing northings yukari kuzey hochwert hoch nordwert 北坐标 北向 纵坐标",
     "height": "height elevation elev altitude alt level kot yukseklik hohe hoehe 高",
     "code": "code description desc kod aciklama 编码 代码 描述",
     "name": "name adi ad 点名 名称 点号",
@@ -22,6 +22,8 @@ _WORDS = {
 _LETTERS = {
     "e": "east",
     "n": "north",
+    "东": "east",  # only by itself: 广东 and 北京 are places
+    "北": "north",
     "x": "x",
     "y": "y",
     "l": "longitude",
@@ -34,7 +36,7 @@ _SIDES = {
     "source": "source src old from pixel eski kaynak 原 源 旧",
     "target": "target tgt dst dest destination new to map yeni hedef 新 目标",
 }
-_TOKEN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[σΣδΔ]")
+_TOKEN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[σΣδΔ]|[一-鿿]+")
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,9 @@ def meaning_of(heading: str) -> Meaning:
 
     side = first_of(_SIDES)
     if kind := first_of(_WORDS):
-        letter = next((_LETTERS[letter] for letter in "xyz" if letter in tokens), "")
-        if not (letter and kind in ("name", "number")):  # POINT_X is a coordinate
+        # POINT_X, and the German 'X alt', are coordinates.
+        overruled_by = {"name": "xyz", "number": "xyz", "height": "xy"}.get(kind, "")
+        if not tokens.intersection(overruled_by):
             return Meaning(kind, side, True)
     kind = next((kind for letter, kind in _LETTERS.items() if letter in tokens), "")
     return Meaning(kind, side, False)

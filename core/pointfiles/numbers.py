@@ -27,7 +27,7 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether the cell could be a coordinate, under any decimal mark or angle notation."""
-    if PLAIN.fullmatch(cell):
+    if PLAIN.fullmatch(cell) or _PLAIN_WITH_COMMA.fullmatch(cell):
         return True
     text = plain_signs(cell)
     return any(form.fullmatch(text) for form in (_EITHER_MARK, _GROUPED, WRITTEN))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,12 @@ class FieldPoints:
     coordinates: Array  # (n, 3): east, north and height, which is NaN where there is none
     system: System
     # The file's other columns, by heading: all text, or all numbers.
-    attributes: tuple[tuple[str, list[str] | list[float]], ...] = ()
+    attributes: tuple[tuple[str, list[Any]], ...] = ()
+
+    @property
+    def placed(self) -> Array:
+        """Marks the points that have a position."""
+        return np.isfinite(self.coordinates[:, 0]) & np.isfinite(self.coordinates[:, 1])
 
     @property
     def has_heights(self) -> bool:
@@ -166,7 +172,7 @@ def _switches(rows: PointRows, column: int) -> list[bool]:
 
 def _attributes(
     rows: PointRows, columns: Columns, numbers: NumberReader
-) -> tuple[tuple[str, list[str] | list[float]], ...]:
+) -> tuple[tuple[str, list[Any]], ...]:
     def values(index: int) -> list[str] | list[float]:
         cells = rows.columns[index]
         # Whole numbers may be identifiers, such as 007.
@@ -238,7 +244,7 @@ def _check_notation(rows: PointRows, pair: tuple[int, int]) -> None:
 def _placed(points: FieldPoints, enabled: list[bool], side: str, notes: list[str]) -> FieldPoints:
     """Without the points that have no position."""
     known = np.isfinite(points.coordinates)
-    kept = known[:, :2].all(axis=1) & enabled
+    kept = points.placed & enabled
     if not kept.any():
         raise InputError(f"No point has both {side}coordinates, or all are switched off.")
     if lacking := listed(compress(points.names, ~kept & enabled)):
@@ -258,12 +264,19 @@ def _placed(points: FieldPoints, enabled: list[bool], side: str, notes: list[str
 
 def _checked(points: FieldPoints, side: str, options: ReadOptions, notes: list[str]) -> FieldPoints:
     system, coordinates, zone = points.system, points.coordinates, zone_of(points.system)
-    if options.match_zone_prefix and zone is not None and not look_like_degrees(coordinates):
-        eastings = with_prefix(coordinates[:, 0], zone, system, points.names)
+    zoned = zone is not None and not look_like_degrees(coordinates)
+    if options.match_zone_prefix and zoned:
+        eastings = with_prefix(coordinates[:, 0], zone or 0, system, points.names)
         if changed := listed(compress(points.names, eastings != coordinates[:, 0])):
             notes.append(f"The {side}zone prefix was {'added' if zone else 'removed'}: {changed}.")
         coordinates = np.column_stack([eastings, coordinates[:, 1:]])
-    check_side(side, system, coordinates, np.array(points.names, dtype=object))
+    try:
+        check_side(side, system, coordinates, np.array(points.names, dtype=object))
+    except InputError as error:
+        if not zoned:
+            raise
+        advice = "If only the prefix differs, choose to match zone prefixes to the CRS."
+        raise ChoiceNeededError("match_zone_prefix", f"{error} {advice}") from None
     plan = coordinates[:, :2]
     finer_than_metres = (plan.round(4) != plan).any() and np.ptp(plan, axis=0).max() < 20
     if not system.wkt and finer_than_metres and look_like_degrees(plan):

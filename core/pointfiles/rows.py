@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from ..errors import InputError, listed
 from .columns import Columns
@@ -59,7 +58,8 @@ def point_rows(
     if table.headings:
         open_ended = separator == " " and code == len(table.headings) - 1
     widest = len(table.headings) if table.headings and separator else table.width
-    kept, left_out = [], list(table.titles)
+    kept: list[Row] = []
+    left_out = list(table.titles)
     for row in table.rows[:most]:
         line, cells = row
         plain = first < len(cells) and PLAIN.fullmatch(cells[first])
@@ -69,13 +69,13 @@ def point_rows(
         if separator in (",", " ") and plain and "." not in cells[first]:
             _check_not_shifted(row, columns, first, options, table)
         if open_ended and code is not None and len(cells) > code + 1:
-            cells = [*cells[:code], separator.join(cells[code:])]
+            row = line, (*cells[:code], separator.join(cells[code:]))
         elif len(cells) > widest:
             raise InputError(
                 f"Line {line} has {len(cells)} cells under {widest} headings. A decimal comma or "
                 "a name may have been split at the separator, or a heading is missing."
             )
-        kept.append((line, cells))
+        kept.append(row)
     if kept and _is_total(kept[-1][1], columns):
         left_out.append(kept.pop())
     if not kept:
@@ -85,12 +85,14 @@ def point_rows(
         notes.append(f"Not read as points: {listed(lines, 8)}.")
     if others := [name for name in table.cells.sheets if name != table.cells.sheet]:
         notes.append(f"Read the sheet {table.cells.sheet}, and not {listed(others)}.")
-    found: list[Sequence[str]] = list(zip_longest(*(cells for _, cells in kept), fillvalue=""))
-    found += [[""] * len(kept)] * (table.width - len(found))
+    found: list[Sequence[str]] = [
+        [cells[index] if index < len(cells) else "" for _, cells in kept]
+        for index in range(table.width)
+    ]
     return PointRows(table, [line for line, _ in kept], found)
 
 
-def _is_remark(cells: list[str], position: list[int]) -> bool:
+def _is_remark(cells: Sequence[str], position: list[int]) -> bool:
     """Such as units, a repeated heading or a signature: nothing like a number where one belongs."""
     values = [cells[index] for index in position if index < len(cells)]
     if any(map(is_number, values)):
@@ -98,7 +100,7 @@ def _is_remark(cells: list[str], position: list[int]) -> bool:
     return cells[0].startswith(("#", "//")) or not any(value[:1].isdigit() for value in values)
 
 
-def _is_total(cells: list[str], columns: Columns) -> bool:
+def _is_total(cells: Sequence[str], columns: Columns) -> bool:
     labels = (cells[index] for index in (0, columns.of.get("name", 0)) if index < len(cells))
     return any(label.lower().rstrip(":：") in _TOTALS for label in labels)
 

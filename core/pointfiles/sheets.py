@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 from ..errors import InputError
 from .options import MOST_CELLS, MOST_UNPACKED_BYTES
 
-Row = tuple[int, list[str]]  # the line's number, and its cells
+Row = tuple[int, Sequence[str]]  # the line's number, and its cells
 Sheet = Callable[[], tuple[int, Iterator[Row]]]  # gives the number of rows, and the rows
 
 DRIVERS = {".xlsx": "XLSX", ".xlsm": "XLSX", ".ods": "ODS", ".xls": "XLS"}

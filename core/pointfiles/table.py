@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -31,7 +32,7 @@ class PointTable:
     @cached_property
     def samples(self) -> list[list[str]]:
         """For each column, values from all along the table."""
-        rows = [cells for _, cells in self.rows[:: len(self.rows) // SAMPLE + 1]]
+        rows = [list(cells) for _, cells in self.rows[:: len(self.rows) // SAMPLE + 1]]
         return _values([cells for cells in rows if holds_numbers(cells)] or rows, self.width)
 
     @cached_property
@@ -49,7 +50,7 @@ class PointTable:
 
 def find_table(cells: Cells) -> PointTable:
     rows = cells.rows
-    top = [row for _, row in rows[:SAMPLE]]
+    top = [list(row) for _, row in rows[:SAMPLE]]
     numbered = [row for row in top if holds_numbers(row)]
     if not numbered:
         raise InputError(
@@ -109,7 +110,7 @@ def _one_word_each(headings: list[str]) -> bool:
 def _grouped(groups: list[str], headings: list[str]) -> list[str]:
     """Headings such as X, Y, X, Y, each with the name of the merged cell above it."""
     padded = groups + [""] * (len(headings) - len(groups))
-    spread = accumulate(padded, lambda last, group: group or last)
+    spread: Iterator[str] = accumulate(padded, lambda last, group: group or last)
     return [
         f"{group} {heading}".strip() if not heading or headings.count(heading) > 1 else heading
         for group, heading in zip(spread, headings)

@@ -54,7 +54,7 @@ def text_of(
     """The file's text, and the notes."""
     roles = _roles(options)
     known = np.isfinite(points.coordinates)
-    placed = known[:, :2].all(axis=1)
+    placed = points.placed
     if not placed.any():
         raise InputError("There are no points with a position to write.")
     notes = []

@@ -46,7 +46,7 @@ def with_prefix(eastings: Array, zone: int, system: System, names: Sequence[str]
     else:
         wrong = ~np.isin(present, [0, zone or present.max(initial=0)])
     if wrong.any():
-        points = (f"{names[row]} ({eastings[row]:.3f})" for row in np.flatnonzero(wrong))
+        points = (f"{names[row]} ({eastings[row]:.3f})" for row in np.flatnonzero(wrong).tolist())
         raise InputError(
             f"These eastings belong to another zone, or are northings: {listed(points, 8)}. "
             "Changing their prefix would move them."

@@ -29,7 +29,7 @@ class Log(QgsProcessingFeedback):
     def pushInfo(self, line):
         self.text += line + "\n"
 
-    pushWarning = pushConsoleInfo = pushInfo
+    pushWarning = pushConsoleInfo = pushInfo  # noqa: N815
 
 
 @pytest.fixture

@@ -72,7 +72,9 @@ def save_layer(
     with output.opened([]):
         for done in range(0, count, _BATCH):
             progress(done / count)
-            output.add(list(islice(remaining, _BATCH)), [], np.zeros(0, dtype=bool))
+            batch = list(islice(remaining, _BATCH))
+            ids = np.arange(len(batch)) + done + 1
+            output.add(batch, ids, [], np.zeros(len(batch), dtype=bool))
     return output
 
 
@@ -92,7 +94,7 @@ class PointExport:
         notes = write_points(points, path, options, progress.between(0.6, 1))
         if not points.has_heights:
             notes.append(tr("The points have no heights, so that column is empty."))
-        return int(np.isfinite(points.coordinates[:, :2]).all(axis=1).sum()), notes
+        return int(points.placed.sum()), notes
 
     def points(self, progress: Progress, most: int = MOST_ROWS) -> FieldPoints:
         source = self.source

@@ -104,10 +104,10 @@ class ExportPoints(Algorithm):
         def field(name: str) -> str:
             return text(f"{name}_field") or name * (self._source.fields.lookupField(name) >= 0)
 
-        options = choices.WriteOptions(
-            **{name: text(name) for name in (*_CHOICES, "encoding")},
-            **{name: self.parameterAsInt(parameters, name.upper(), context) for name in _NUMBERS},
-        )
+        chosen: Parameters = {name: text(name) for name in (*_CHOICES, "encoding")}
+        for name in _NUMBERS:
+            chosen[name] = self.parameterAsInt(parameters, name.upper(), context)
+        options = choices.WriteOptions(**chosen)
         export = PointExport(self._source, field("name"), field("code"), text("height_field"))
         path = self.parameterAsFileOutput(parameters, "OUTPUT", context)
         count, notes = export.write(Path(path), options, progress_of(feedback))

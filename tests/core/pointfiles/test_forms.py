@@ -118,6 +118,15 @@ def test_the_target_may_come_first(read, headings):
     assert "Left out, for want of a target coordinate: B." in file.notes
 
 
+@pytest.mark.parametrize("headings", ["北京54X,北京54Y,山东X,山东Y", "X alt,Y alt,X neu,Y neu"])
+def test_names_of_systems_are_not_directions(read, asks, headings):
+    text = f"点名,{headings}\nA,1.5,2.5,3.5,4.5\n"
+    assert asks(text) == "axis_order"
+    file = read(text, axis_order="north_east")
+    assert (file.points.coordinates[0, 0], file.target.coordinates[0, 0]) == (2.5, 4.5)
+    assert not file.points.has_heights
+
+
 def test_one_axis_order_does_not_serve_x_y_and_y_x(asks):
     text = "name,old x,old y,new y,new x\nA,1.5,2.5,3.5,4.5\n"
     assert asks(text, axis_order="east_north") == "columns"

@@ -72,6 +72,7 @@ def test_the_same_points(read, variant, headings):
         "NAME,EASTING,NORTHING,ELEVATION",
         "Point ID, E (m) , N (m),Z",
         "点号,东坐标,北坐标,高程",
+        "点名,东(m),北(m),高\n",
         "Punkt,Rechtswert,Hochwert,Höhe",
         "name,Y(E),X(N),H\n,m,m,m",
     ],
@@ -157,7 +158,9 @@ def test_headings_of_two_words_between_spaces_are_not_trusted(read, asks):
     assert read(text, axis_order="north_east").points.coordinates[0, 0] == 487210.554
 
 
-@pytest.mark.parametrize("text", ["1000 2000 30\n", "1.1,487210.554,4421350.125\n"])
+@pytest.mark.parametrize(
+    "text", ["1000 2000 30\n", "1.1,487210.554,4421350.125\n", "1,101,1000.5,2000.5\n"]
+)
 def test_a_name_or_a_coordinate(asks, text):
     assert asks(text, axis_order="east_north") == "columns"
 
