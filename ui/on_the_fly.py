@@ -133,5 +133,8 @@ def _taken_out(context: QgsCoordinateTransformContext, pair: Pair) -> list[list[
         pipeline = context.calculateCoordinateOperation(*ends)
         if pipeline and not context.mustReverseCoordinateOperation(*ends):
             taken.append([reverse, pipeline, context.allowFallbackTransform(*ends)])
+    # Adding parts a context from its copies; removing alone would change the project's too.
+    context.addCoordinateOperation(*pair, "+proj=noop", False)
+    for ends in (pair, pair[::-1]):
         context.removeCoordinateOperation(*ends)
     return taken

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from qgis.core import (
@@ -20,6 +21,7 @@ from qgis.core import (
     QgsProject,
 )
 from qgis.PyQt import sip
+from qgis.PyQt.QtXml import QDomDocument
 
 from ..core.errors import OutputError
 from ..core.export.quoting import QUOTED, checksum_of, in_quotes, proj_value, unnameable, unquoted
@@ -47,9 +49,9 @@ def store(project: QgsProject, name: str, content: bytes) -> Path:
                 path.parent.mkdir(exist_ok=True)
                 with replacing(path) as draft:
                     draft.write_bytes(content)
-            if not unnameable(path, path.suffix == ".tif"):
+            if not unnameable(path):
                 return path
-    text = tr("None of these folders can be written and has a path free of # ; and commas: {}.")
+    text = tr("No folder here can be written and has a path with no # ; or comma: {}.")
     raise OutputError(text.format(", ".join(map(str, _folders(project)))))
 
 
@@ -71,6 +73,10 @@ def with_paths(pipeline: str, relink: Relink) -> str:
         return found[1] + proj_value(relink(path).as_posix())
 
     return _FILE_WORD.sub(word, pipeline)
+
+
+def _wkt_with_paths(wkt: str, relink: Relink) -> str:
+    return _METHOD.sub(lambda found: in_quotes(with_paths(unquoted(found[0]), relink)), wkt)
 
 
 def files_of(project: QgsProject) -> list[Path]:
@@ -95,7 +101,7 @@ def find_moved_files(project: QgsProject) -> None:
     QgsCoordinateTransform.invalidateCache()  # it may remember doing without a file
 
 
-def bring_files_along(project: QgsProject) -> None:
+def bring_files_along(project: QgsProject, document: QDomDocument) -> None:
     """As the project is saved. The old copies stay, for the project file that names them."""
 
     def copied(path: Path) -> Path:
@@ -103,6 +109,10 @@ def bring_files_along(project: QgsProject) -> None:
 
     try:
         _relink_project(project, copied)
+        written = document.elementsByTagName("wkt")  # QGIS has written some CRSs already
+        for text in (written.at(index).firstChild() for index in range(written.count())):
+            if PREFIX in text.nodeValue():
+                text.setNodeValue(_wkt_with_paths(text.nodeValue(), copied))
     except (OSError, OutputError) as error:
         QgsMessageLog.logMessage(str(error), "DatumFit", Qgis.MessageLevel.Warning)
 
@@ -110,7 +120,7 @@ def bring_files_along(project: QgsProject) -> None:
 def watch(project: QgsProject) -> None:
     """From now on, saving the project brings its files along."""
     if project not in _watched:
-        _watched[project] = lambda *_: bring_files_along(project)
+        _watched[project] = partial(bring_files_along, project)
         project.writeProject.connect(_watched[project])
 
 
@@ -145,7 +155,7 @@ def _relinked_crs(
 ) -> QgsCoordinateReferenceSystem | None:
     """None where nothing changes. A user CRS with this definition changes too."""
     old = wkt_of(crs) or ""
-    new = _METHOD.sub(lambda found: in_quotes(with_paths(unquoted(found[0]), relink)), old)
+    new = _wkt_with_paths(old, relink)
     if new == old:
         return None
     registry = QgsApplication.coordinateReferenceSystemRegistry()

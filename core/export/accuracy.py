@@ -32,7 +32,7 @@ class ToleranceError(OutputError):
 
 @dataclass(frozen=True)
 class Goal:
-    """Metres. An export aims at `rms` and `worst`, and is refused if its RMS is over `tolerance`."""
+    """Metres. An export aims at `rms` and `worst`; an RMS over `tolerance` is refused."""
 
     tolerance: float
     rms: float
@@ -51,6 +51,9 @@ class Goal:
                 f"not {tolerance!r}."
             )
         return cls(float(tolerance), float(tolerance), _WORST_OVER_RMS * float(tolerance))
+
+    def required(self) -> Goal:
+        return Goal(self.tolerance, self.tolerance, _WORST_OVER_RMS * self.tolerance)
 
     def for_a_baseline(self) -> Goal:
         return Goal(self.tolerance, _BASELINE_AIM, _BASELINE_AIM)
@@ -107,8 +110,8 @@ class Accuracy:
         if reached > goal.tolerance:
             raise ToleranceError(
                 f"Within its size limit this export is {1000 * reached:.3g} mm RMS from the model, "
-                f"and the tolerance is {1000 * goal.tolerance:g} mm. Allow {1200 * reached:.2g} mm, "
-                "or try another format."
+                f"and the tolerance is {1000 * goal.tolerance:g} mm. Allow "
+                f"{1200 * reached:.2g} mm, or try another format."
             )
 
     def warnings(self, goal: Goal) -> list[str]:

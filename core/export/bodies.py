@@ -19,6 +19,7 @@ from .accuracy import BUILDING_SEED, Goal, places
 from .fields import Field
 from .operation import DataFile, Operation
 from .pipeline import affine_step, in_order, is_formula, polynomial_steps, trend_steps
+from .subgrids import Patch, nested
 from .tinshift import triangulated
 
 # A float32 holds a shift of this many metres to half a millimetre.
@@ -46,13 +47,13 @@ def by_trends(model: Model, goal: Goal, progress: Progress, endless: bool = Fals
     return body
 
 
-def by_triangles(model: Model, goal: Goal, progress: Progress) -> Operation:
+def by_triangles(model: Model, goal: Goal, progress: Progress, in_frame: bool = False) -> Operation:
     """One triangulation of the whole shift, in the CRSs' own coordinates where that can be."""
-    field = _in_own_coordinates(model)
+    field = None if in_frame else _in_own_coordinates(model)
     if field is not None and model.geoid is None:
         about = _about(model, "The whole shift, in x, y = east, north order.")
         for key, system in (("input", model.source_system), ("output", model.target_system)):
-            about.update({f"{key}_crs": system.code} if system.code else {})
+            about.update({f"{key}_crs": system.code} if system.code and 0 in field.columns else {})
         return triangulated(field, goal, about, progress, whole_fade=not field.turn)
     solid = model.part("xyz")
     # In XYZ the trend depends on the height, which triangles can't: it stays a step of its own.
@@ -72,43 +73,61 @@ def by_grids(model: Model, suffix: str, goal: Goal, progress: Progress) -> Opera
         stage, heights = progress.step(index, len(parts)), part.space == "height"
         after = inverted(source if heights else target)
         field = Field((part,), source, after, model.geoid if heights else None, 360.0)
-        probes = places(model, part, BUILDING_SEED)[:2]
-        if not heights:
-            _check_datum_shift(field.sizes(field.shifts(field.place(probes[0][:100]))).max())
-        nodes = lattice.chosen(field, probes, goal, stage.between(0, 0.3))
-        values = lattice.values_on(field, nodes, stage.between(0.3, 1))
+        patches = _patches(model, field, suffix, goal, stage)
         write = _height_grid if heights else _position_grid
-        body += write(model, suffix, nodes, values).between(source, after)
+        body += write(model, suffix, patches).between(source, after)
     return body
 
 
-def _position_grid(
-    model: Model, suffix: str, nodes: lattice.Lattice, values: np.ndarray
-) -> Operation:
-    if np.isnan(values).any():
+def _patches(
+    model: Model, field: Field, suffix: str, goal: Goal, progress: Progress
+) -> list[Patch]:
+    (part,) = field.parts
+    inside, near = map(field.place, places(model, part, BUILDING_SEED)[:2])
+    if part.space == "position":
+        _check_datum_shift(field.sizes(field.shifts(inside[:100])).max())
+    most = lattice.MOST_GTX_NODES if suffix == ".gtx" else lattice.MOST_NODES
+    nests = suffix != ".gtx" and part.correction is not None
+    trials = [inside[:6000], near]
+    nodes, nests = lattice.chosen(field, trials, goal, most, nests, progress.between(0, 0.2))
+    whole = Patch(nodes, lattice.values_on(field, nodes, progress.between(0.2, 0.6)))
+    return nested(field, whole, near, goal, progress.between(0.6, 1)) if nests else [whole]
+
+
+def _check_datum_shift(metres: float) -> None:
+    if not metres < _LARGEST_GRID_SHIFT:
+        raise OutputError(
+            f"The model moves points by {metres / 1000:,.0f} km on the globe, too far for a grid "
+            "of datum shifts. These formats can carry it: proj, wkt, tinshift."
+        )
+
+
+def _position_grid(model: Model, suffix: str, patches: list[Patch]) -> Operation:
+    if np.isnan(patches[0].values).any():
         raise OutputError("A grid around this model would leave the range of its map projection.")
     if suffix == ".gsb":
-        content = grid_files.ntv2(nodes, values, model.source_system, model.target_system)
+        content = grid_files.ntv2(patches, model.source_system, model.target_system)
     else:
-        content = grid_files.horizontal_geotiff(nodes, values, model.source_system, title_of(model))
-    return _grid_step("proj=hgridshift", DataFile(suffix, content, f"positions, {nodes.summary}"))
+        content = grid_files.geotiff(patches, model.source_system, title_of(model))
+    return _grid_step("proj=hgridshift", DataFile(suffix, content, _summary("positions", patches)))
 
 
-def _height_grid(
-    model: Model, suffix: str, nodes: lattice.Lattice, values: np.ndarray
-) -> Operation:
-    """It holds source minus target, as a geoid does."""
-    if suffix == ".gtx":
-        if np.nanmax(np.abs(values)) > 1000:
-            raise OutputError("PROJ reads a GTX value over 1,000 m as empty. Use geotiff.")
-        content = grid_files.gtx(nodes, -values[..., 0])
+def _height_grid(model: Model, suffix: str, patches: list[Patch]) -> Operation:
+    patches = [replace(patch, values=-patch.values) for patch in patches]
+    if suffix != ".gtx":
+        content = grid_files.geotiff(patches, model.source_system, title_of(model))
+    elif np.nanmax(np.abs(patches[0].values)) > 1000:
+        raise OutputError("PROJ reads a GTX value over 1,000 m as empty. Use geotiff.")
     else:
-        content = grid_files.vertical_geotiff(
-            nodes, -values[..., 0], model.source_system, title_of(model)
-        )
-    file = DataFile(suffix, content, f"heights, {nodes.summary}")
+        content = grid_files.gtx(patches[0].lattice, patches[0].values)
+    file = DataFile(suffix, content, _summary("heights", patches))
     note = "The height grid holds source minus target in metres: subtract it, as a geoid."
     return replace(_grid_step("proj=vgridshift multiplier=-1", file), notes=(note,))
+
+
+def _summary(what: str, patches: list[Patch]) -> str:
+    finer = f", with {len(patches) - 1:,} sub-grids" if len(patches) > 1 else ""
+    return f"{what}, {patches[0].lattice.summary}{finer}"
 
 
 def _grid_step(step: str, file: DataFile) -> Operation:
@@ -116,22 +135,13 @@ def _grid_step(step: str, file: DataFile) -> Operation:
     return Operation(steps, (file,), bounded=True)
 
 
-def _check_datum_shift(metres: float) -> None:
-    if not metres < _LARGEST_GRID_SHIFT:
-        raise OutputError(
-            f"The model moves points by {metres / 1000:,.0f} km on the globe, too far for a grid of "
-            "datum shifts. These formats can carry it: proj, wkt, tinshift."
-        )
-
-
 def _geoid(model: Model) -> Operation:
     geoid = model.geoid
     if geoid is None:
         return Operation()
-    nodes = lattice.Lattice.of_geoid(geoid)
-    about = f"A cut of {geoid.name}"
-    content = grid_files.vertical_geotiff(nodes, geoid.undulations, model.source_system, about)
-    file = DataFile(".tif", content, f"the base geoid, {nodes.summary}")
+    patches = [Patch(lattice.Lattice.of_geoid(geoid), geoid.undulations[..., None])]
+    content = grid_files.geotiff(patches, model.source_system, f"A cut of {geoid.name}")
+    file = DataFile(".tif", content, _summary("the base geoid", patches))
     step = _grid_step(f"proj=vgridshift multiplier={geoid.sign:g}", file)
     return step.between(geoid.to_degrees.all_steps, inverted(geoid.to_degrees.all_steps))
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from .. import proj
@@ -34,21 +35,35 @@ def proven(
     endless: bool = False,
 ) -> Proven:
     """`folder` is for drafts. `endless` is for drawing, where a view may reach anywhere."""
+    ways = _ways(model, format_id, goal, endless)
+    results, failure = [], None
+    for index, way in enumerate(ways):
+        stage = progress.between(0.7, 0.95) if index else progress.between(0, 0.7)
+        try:
+            results.append(_measured(model, way(stage), goal, folder))
+        except ToleranceError as error:
+            failure = failure or error
+            continue
+        if not results[-1].warnings or endless:
+            break
+    if not results and failure:
+        raise failure
+    return min(results, key=lambda result: result.accuracy.worst)
+
+
+def _ways(
+    model: Model, format_id: str, goal: Goal, endless: bool
+) -> list[Callable[[Progress], Operation]]:
+    """The handiest first. The second is for a model too rough for the first's size limit."""
+    if format_id == "tinshift":
+        # A crease that is straight in the plane is curved in degrees, and takes many triangles.
+        curved = model.source_system.kind == model.target_system.kind == "geographic"
+        frames = (False, True) if curved else (False,)
+        return [partial(bodies.by_triangles, model, goal, in_frame=each) for each in frames]
     if format_id not in ("proj", "wkt"):
-        stage = progress.between(0, 0.9)
-        if format_id == "tinshift":
-            return _measured(model, bodies.by_triangles(model, goal, stage), goal, folder)
-        body = bodies.by_grids(model, FORMATS[format_id].suffix, goal, stage)
-        return _measured(model, body, goal, folder)
-    try:
-        body = bodies.by_trends(model, goal, progress.between(0, 0.7), endless)
-        return _measured(model, body, goal, folder)
-    except ToleranceError:
-        if refusal(model, "geotiff"):
-            raise
-    # A grid may have forty times as many nodes as a triangulation.
-    body = bodies.by_grids(model, ".tif", goal, progress.between(0.7, 0.95))
-    return _measured(model, body, goal, folder)
+        return [partial(bodies.by_grids, model, FORMATS[format_id].suffix, goal)]
+    grids = [] if refusal(model, "geotiff") else [partial(bodies.by_grids, model, ".tif", goal)]
+    return [partial(bodies.by_trends, model, goal, endless=endless), *grids]
 
 
 def _measured(model: Model, body: Operation, goal: Goal, folder: Path) -> Proven:

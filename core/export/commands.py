@@ -27,7 +27,9 @@ def command_lines(
         "ogr2ogr": [*gdal, "output.gpkg", "input.gpkg"],
     }
     if model.job == "height":
-        commands["gdalwarp"] = ["-vshift", "-ot", "Float32", *gdal, "input.tif", "output.tif"]
+        # gdalwarp adds the pipeline's shift at height 0, which is right in metres alone.
+        if model.source_system.height_unit == model.target_system.height_unit == 1:
+            commands["gdalwarp"] = ["-vshift", "-ot", "Float32", *gdal, "input.tif", "output.tif"]
     elif "geocentric" not in (model.source_system.kind, model.target_system.kind):
         # By default gdalwarp approximates to an eighth of a pixel.
         commands["gdalwarp"] = ["-novshift", "-et", "0", *gdal, "input.tif", "output.tif"]

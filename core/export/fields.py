@@ -63,10 +63,14 @@ class Field:
     def place_flat(self, flat: Array) -> Array:
         return self.place(lifted(self.parts[0], _with_heights(flat)))
 
+    def flat_of(self, at: Array) -> Array:
+        """The reverse of `place_flat`."""
+        metres = np.nan_to_num(_run(self.before, _with_heights(at), inverse=True), posinf=1e12)
+        return flattened(metres, self.parts[0].footprint)[:, :2]
+
     def distance_outside(self, at: Array) -> Array:
         """From the nearest control area, as a share of its fade."""
-        metres = np.nan_to_num(_run(self.before, _with_heights(at), inverse=True), posinf=1e12)
-        flat = flattened(metres, self.parts[0].footprint)
+        flat = self.flat_of(at)
         return np.min([p.area.distance(flat) / p.area.fade for p in self.parts], axis=0)
 
     def box(self, whole_fade: bool = False) -> tuple[Array, Array]:

@@ -6,48 +6,64 @@ import re
 import struct
 import zlib
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from ..numerics import Array
 from ..systems import System
 from .lattice import Lattice
+from .subgrids import Patch
 
 _GTX_EMPTY = np.float32(-88.8888)
 _TIFF_EMPTY = -32768
 _TIFF_TYPES = {"s": 2, "H": 3, "I": 4, "d": 12}
-_STRIPS = 4  # to a band: PROJ keeps twelve unpacked, so scattered points unpack none twice
+# PROJ keeps twelve strips unpacked. So a lone grid has few, and with sub-grids they are small.
+_STRIPS, _SMALL_STRIP = 4, 2048
+
+_Tags = Mapping[int, tuple[str, Any]]
 
 
-def ntv2(lattice: Lattice, degrees: Array, source: System, target: System) -> bytes:
+def ntv2(patches: Sequence[Patch], source: System, target: System) -> bytes:
     """In arc-seconds, with longitudes positive to the west and each row running that way."""
-    (west, south), (east, north) = lattice.corner * 3600, lattice.far_corner * 3600
-    header = {
+    header: dict[str, str | float] = {
         "NUM_OREC": 11,
         "NUM_SREC": 11,
-        "NUM_FILE": 1,
+        "NUM_FILE": len(patches),
         "GS_TYPE": "SECONDS",
         "VERSION": "NTv2.0",
         "SYSTEM_F": source.name,
         "SYSTEM_T": target.name,
         **dict(zip(("MAJOR_F", "MINOR_F"), map(float, source.semi_axes))),
         **dict(zip(("MAJOR_T", "MINOR_T"), map(float, target.semi_axes))),
-        "SUB_NAME": "DATUMFIT",
-        "PARENT": "NONE",
+    }
+    grids = (_ntv2_grid(index, patch) for index, patch in enumerate(patches))
+    return b"".join([*map(_record, header, header.values()), *grids, _record("END", 0)])
+
+
+def _ntv2_grid(index: int, patch: Patch) -> bytes:
+    lattice = patch.lattice
+    (west, south), (east, north) = lattice.corner * 3600, lattice.far_corner * 3600
+    header: dict[str, str | float] = {
+        "SUB_NAME": _name(index),
+        "PARENT": "NONE" if patch.parent is None else _name(patch.parent),
         "CREATED": "",
         "UPDATED": "",
-        "S_LAT": round(south, 8),
-        "N_LAT": round(north, 8),
-        "E_LONG": round(-east, 8),
-        "W_LONG": round(-west, 8),
-        "LAT_INC": round(lattice.step[1] * 3600, 10),
-        "LONG_INC": round(lattice.step[0] * 3600, 10),
+        "S_LAT": round(south, 9),
+        "N_LAT": round(north, 9),
+        "E_LONG": round(-east, 9),
+        "W_LONG": round(-west, 9),
+        "LAT_INC": float(f"{lattice.step[1] * 3600:.14g}"),
+        "LONG_INC": float(f"{lattice.step[0] * 3600:.14g}"),
         "GS_COUNT": int(lattice.counts.prod()),
     }
-    nodes = np.full((*degrees.shape[:2], 4), -1, dtype="<f4")  # -1: no accuracy is stated
-    nodes[:, ::-1, :2] = degrees[..., ::-1] * [3600, -3600]
-    records = b"".join(_record(key, value) for key, value in header.items())
-    return records + nodes.tobytes() + _record("END", 0)
+    nodes = np.full((*patch.values.shape[:2], 4), -1, dtype="<f4")  # -1: no accuracy is stated
+    nodes[:, ::-1, :2] = patch.values[..., ::-1] * [3600, -3600]
+    return b"".join([*map(_record, header, header.values()), nodes.tobytes()])
+
+
+def _name(index: int) -> str:
+    return f"SUB{index}" if index else "DATUMFIT"
 
 
 def _record(key: str, value: str | float) -> bytes:
@@ -65,62 +81,87 @@ def gtx(lattice: Lattice, metres: Array) -> bytes:
     return header + np.where(np.isnan(values), _GTX_EMPTY, values).astype(">f4").tobytes()
 
 
-def horizontal_geotiff(lattice: Lattice, degrees: Array, source: System, about: str) -> bytes:
-    bands = [
-        {"DESCRIPTION": "latitude_offset", "UNITTYPE": "arc-second"},
-        {"DESCRIPTION": "longitude_offset", "UNITTYPE": "arc-second", "positive_value": "east"},
-    ]
-    return _geotiff(lattice, degrees[..., ::-1] * 3600, "HORIZONTAL_OFFSET", bands, source, about)
+def geotiff(patches: Sequence[Patch], source: System, about: str) -> bytes:
+    """Of shifts in degrees, or of heights. Written here so that the core needs no GDAL."""
+    content, link = bytearray(b"II*\0\0\0\0\0"), 4
+    for index, patch in enumerate(patches):
+        rows, columns, count = patch.values.shape
+        height = (
+            -(-rows // _STRIPS) if len(patches) == 1 else min(-(-_SMALL_STRIP // columns), rows)
+        )
+        values = patch.values[::-1, :, ::-1] * (3600 if count == 2 else 1)
+        planes = np.nan_to_num(values, nan=_TIFF_EMPTY).transpose(2, 0, 1)
+        strips = [_packed(p[top : top + height]) for p in planes for top in range(0, rows, height)]
+        sizes = [len(strip) for strip in strips]
+        layout: _Tags = {
+            270: ("s", "" if index else about),
+            273: ("I", np.cumsum([len(content), *sizes[:-1]])),
+            278: ("I", [height]),
+            279: ("I", sizes),
+            42112: ("s", _metadata(index, patch)),
+        }
+        content += b"".join(strips) + bytes(sum(sizes) % 2)
+        link = _add_directory(content, link, {**_tags(patch, patches[0], source), **layout})
+    return bytes(content)
 
 
-def vertical_geotiff(lattice: Lattice, metres: Array, source: System, about: str) -> bytes:
-    bands = [{"DESCRIPTION": "geoid_undulation", "UNITTYPE": "metre"}]
-    kind = "VERTICAL_OFFSET_GEOGRAPHIC_TO_VERTICAL"
-    return _geotiff(lattice, metres[..., None], kind, bands, source, about)
-
-
-def _geotiff(
-    lattice: Lattice,
-    values: Array,
-    kind: str,
-    bands: Sequence[Mapping[str, str]],
-    source: System,
-    about: str,
-) -> bytes:
-    """Written here, and not by GDAL, so that the core needs none. Each band has its own strips."""
-    rows, columns, count = values.shape
-    height = -(-rows // _STRIPS)
-    planes = np.nan_to_num(values[::-1], nan=_TIFF_EMPTY).transpose(2, 0, 1)
-    strips = [_packed(p[top : top + height]) for p in planes for top in range(0, rows, height)]
-    sizes = [len(strip) for strip in strips]
-    body = b"".join(strips).ljust(sum(sizes) + sum(sizes) % 2, b"\0")
+def _tags(patch: Patch, whole: Patch, source: System) -> _Tags:
+    (rows, columns, count), lattice = patch.values.shape, patch.lattice
+    # A few micrometres a level, or rounding could put a sub-grid's edge outside its parent's.
+    inset = 1e-11 * np.log2(whole.lattice.step / lattice.step)
+    west, north = lattice.corner[0] + inset[0], lattice.far_corner[1] - inset[1]
     # Geographic, pixel is point, a user-defined datum in degrees on the source's ellipsoid.
     keys = [(1024, 0, 1, 2), (1025, 0, 1, 2), (2048, 0, 1, 32767), (2050, 0, 1, 32767)]
     keys += [(2054, 0, 1, 9102), (2056, 0, 1, 32767), (2057, 34736, 1, 0), (2058, 34736, 1, 1)]
-    tags = {
+    return {
         256: ("I", [columns]),
         257: ("I", [rows]),
         258: ("H", [32] * count),
         259: ("H", [8]),  # deflate
         262: ("H", [1]),
-        270: ("s", about),
-        273: ("I", np.cumsum([8, *sizes[:-1]])),
         277: ("H", [count]),
-        278: ("I", [height]),
-        279: ("I", sizes),
         284: ("H", [2]),  # band by band
         317: ("H", [3]),  # the floating-point predictor
         338: ("H", [0] * (count - 1)),
         339: ("H", [3] * count),
-        33550: ("d", [*lattice.step, 0]),
-        33922: ("d", [0, 0, 0, lattice.corner[0], lattice.far_corner[1], 0]),
+        33550: ("d", [*(lattice.step - 2 * inset / (lattice.counts - 1)), 0]),
+        33922: ("d", [0, 0, 0, west, north, 0]),
         34735: ("H", [1, 1, 1, len(keys), *(word for key in keys for word in key)]),
         34736: ("d", source.semi_axes),
-        42112: ("s", _metadata(kind, bands)),
-        42113: ("s", str(_TIFF_EMPTY) * bool(np.isnan(values).any())),
+        42113: ("s", str(_TIFF_EMPTY) * bool(np.isnan(patch.values).any())),
     }
-    start = 8 + len(body)
-    return struct.pack("<2sHI", b"II", 42, start) + body + _directory(tags, start)
+
+
+def _metadata(index: int, patch: Patch) -> str:
+    kind, bands = "VERTICAL_OFFSET_GEOGRAPHIC_TO_VERTICAL", {"geoid_undulation": "metre"}
+    if patch.values.shape[2] == 2:
+        kind = "HORIZONTAL_OFFSET"
+        bands = {"latitude_offset": "arc-second", "longitude_offset": "arc-second"}
+    items = {'"TYPE"': kind, '"grid_name"': _name(index)}
+    if patch.parent is not None:
+        items['"parent_grid_name"'] = _name(patch.parent)
+    for sample, (name, unit) in enumerate(bands.items()):
+        items[f'"DESCRIPTION" sample="{sample}" role="description"'] = name
+        items[f'"UNITTYPE" sample="{sample}" role="unittype"'] = unit
+        if name == "longitude_offset":
+            items[f'"positive_value" sample="{sample}"'] = "east"
+    texts = (f"<Item name={name}>{value}</Item>" for name, value in items.items())
+    return "<GDALMetadata>{}</GDALMetadata>".format("".join(texts))
+
+
+def _add_directory(content: bytearray, link: int, tags: _Tags) -> int:
+    """Points the offset at `link` to it, and returns the place of its own link to the next."""
+    entries = b""
+    for tag, (code, values) in sorted(tags.items()):
+        if not len(values):
+            continue
+        data = values.encode() + b"\0" if code == "s" else np.array(values, f"<{code}").tobytes()
+        entries += struct.pack("<HHI", tag, _TIFF_TYPES[code], len(data) // struct.calcsize(code))
+        entries += struct.pack("<I", len(content)) if len(data) > 4 else data.ljust(4, b"\0")
+        content += data + bytes(len(data) % 2) if len(data) > 4 else b""
+    struct.pack_into("<I", content, link, len(content))
+    content += struct.pack("<H", len(entries) // 12) + entries + bytes(4)
+    return len(content) - 4
 
 
 def _packed(rows: Array) -> bytes:
@@ -128,28 +169,3 @@ def _packed(rows: Array) -> bytes:
     octets = np.ascontiguousarray(rows, dtype=">f4").view(np.uint8).reshape(len(rows), -1, 4)
     lines = octets.transpose(0, 2, 1).reshape(len(rows), -1)
     return zlib.compress(np.diff(lines, prepend=np.uint8(0)).tobytes(), 3)
-
-
-def _metadata(kind: str, bands: Sequence[Mapping[str, str]]) -> str:
-    items = [f'<Item name="TYPE">{kind}</Item>']
-    for sample, band in enumerate(bands):
-        for name, value in band.items():
-            role = f' role="{name.lower()}"' if name.isupper() else ""
-            items.append(f'<Item name="{name}" sample="{sample}"{role}>{value}</Item>')
-    return "<GDALMetadata>{}</GDALMetadata>".format("".join(items))
-
-
-def _directory(tags: Mapping[int, tuple], start: int) -> bytes:
-    tags = {tag: entry for tag, entry in tags.items() if len(entry[1])}
-    entries, overflow = struct.pack("<H", len(tags)), b""
-    for tag, (code, values) in tags.items():
-        if code == "s":
-            data = values.encode() + b"\0"
-        else:
-            data = struct.pack(f"<{len(values)}{code}", *values)
-        entries += struct.pack("<HHI", tag, _TIFF_TYPES[code], len(data) // struct.calcsize(code))
-        if len(data) > 4:
-            offset = start + 6 + 12 * len(tags) + len(overflow)
-            overflow, data = overflow + data + b"\0" * (len(data) % 2), struct.pack("<I", offset)
-        entries += data.ljust(4, b"\0")
-    return entries + bytes(4) + overflow

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -13,12 +14,16 @@ from ..progress import Progress
 from .accuracy import Goal
 from .fields import Field
 
-MOST_NODES = 4_000_000
+MOST_NODES = 3_000_000  # 48 MB of NTv2
+MOST_GTX_NODES = 16_000_000  # 64 MB; it has no sub-grids
+# Past this many nodes, sub-grids are the cheaper way to follow a few sharp places.
+_FEW_NODES = 500_000
+_FEW_PLACES = 0.01
 _LEAST_CELLS = 24  # along the longer side
 _FINER = 2**0.25  # from one trial spacing to the next
 _SAFETY = 0.8  # the read-back has other places
 _GOOD_ENOUGH = 1.25  # times the best within the size limit, where that misses the goal
-_CHUNK = 65_536
+CHUNK = 65_536
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,39 +46,58 @@ class Lattice:
         return cls(geoid.corner, geoid.step, np.array(geoid.undulations.shape[::-1]))
 
 
-def chosen(field: Field, places: Sequence[Array], goal: Goal, progress: Progress) -> Lattice:
-    """A trial needs only the nodes around `places`: sets of source metres, each to meet the goal."""
-    groups = [field.place(metres[:: 1 + len(metres) // 6000]) for metres in places]
-    at = np.vstack(groups)
-    wanted, ends = field.shifts(at), np.cumsum([len(group) for group in groups])[:-1]
-    lattices = list(_candidates(field))
-    excesses: dict[int, float] = {}
+def chosen(
+    field: Field, places: Sequence[Array], goal: Goal, most: int, nests: bool, progress: Progress
+) -> tuple[Lattice, bool]:
+    """The lattice, and whether it needs sub-grids, which it may have if `nests`.
+
+    A trial takes only the nodes around `places`: those of the control area, then those near points.
+    """
+    at, lattices = np.vstack(places), list(_candidates(field, most))
+    wanted = field.shifts(at)
+
+    @cache
+    def misses(index: int) -> list[Array]:
+        progress(1 - 0.8 ** misses.cache_info().currsize)
+        sizes = field.sizes(_sampled(field, lattices[index], at) - wanted)
+        return np.split(np.nan_to_num(sizes), [len(places[0])])
 
     def excess(index: int) -> float:
-        if index not in excesses:
-            progress(len(excesses) / (len(excesses) + 4))
-            misses = np.nan_to_num(field.sizes(_sampled(field, lattices[index], at) - wanted))
-            typical = max(rms(group) for group in np.split(misses, ends))
-            excesses[index] = max(typical / goal.rms, misses.max() / goal.worst) / _SAFETY
-        return excesses[index]
+        return max(max(rms(m) / goal.rms, m.max() / goal.worst) for m in misses(index)) / _SAFETY
 
-    low, high = 0, len(lattices) - 1
-    enough = 1.0 if excess(high) <= 1 else _GOOD_ENOUGH * excess(high)
+    def is_mostly_fine(index: int) -> bool:
+        inside = misses(index)[0]
+        usual = inside[inside <= 3 * goal.rms]
+        return len(usual) >= (1 - _FEW_PLACES) * len(inside) and rms(usual) <= goal.rms / 2
+
+    last = len(lattices) - 1
+    few = max(sum(lattice.counts.prod() <= _FEW_NODES for lattice in lattices) - 1, 0)
+    if nests and excess(few) > 1:
+        return lattices[_first(is_mostly_fine, few, last)], True
+    last = few if nests else last
+    enough = 1.0 if excess(last) <= 1 else _GOOD_ENOUGH * excess(last)
+    return lattices[_first(lambda index: excess(index) <= enough, 0, last)], False
+
+
+def _first(suits: Callable[[int], bool], low: int, high: int) -> int:
+    """By bisection; `high` if none does."""
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if excess(middle) <= enough else (middle + 1, high)
-    return lattices[high]
+        low, high = (low, middle) if suits(middle) else (middle + 1, high)
+    return high
 
 
 def values_on(field: Field, lattice: Lattice, progress: Progress) -> Array:
     """(rows, columns, k), from the south-west."""
     columns, rows = lattice.counts
     values = np.empty((rows * columns, len(field.columns)))
-    for start in range(0, len(values), _CHUNK):
+    for start in range(0, len(values), CHUNK):
         progress(start / len(values))
-        row, column = np.divmod(np.arange(start, min(start + _CHUNK, len(values))), columns)
+        row, column = np.divmod(np.arange(start, min(start + CHUNK, len(values))), columns)
         nodes = lattice.corner + lattice.step * np.column_stack([column, row])
-        values[start : start + _CHUNK] = field.shifts(nodes)
+        # A node on the very edge of a geoid's cut must not be rounded out of it.
+        nodes = np.clip(nodes, lattice.corner + 1e-9, lattice.far_corner - 1e-9)
+        values[start : start + CHUNK] = field.shifts(nodes)
     return values.reshape(rows, columns, -1)
 
 
@@ -86,7 +110,7 @@ def _sampled(field: Field, lattice: Lattice, at: Array) -> Array:
     return total
 
 
-def _candidates(field: Field) -> Iterator[Lattice]:
+def _candidates(field: Field, most: int) -> Iterator[Lattice]:
     """Ever finer, up to the size limit."""
     low, high = field.box()
     units, origin = field.units[:2], np.zeros(2)
@@ -106,7 +130,7 @@ def _candidates(field: Field) -> Iterator[Lattice]:
             np.ceil((high - origin) / step), np.floor((ceiling - origin) / step + 1e-9)
         )
         lattice = Lattice(origin + first * step, step, (end - first + 1).astype(int))
-        if last is not None and lattice.counts.prod() > MOST_NODES:
+        if last is not None and lattice.counts.prod() > most:
             return
         if last is None or (lattice.step != last.step).any():
             yield lattice

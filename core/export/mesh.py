@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import Delaunay
 
+from ..interpolators.tin import Tin
 from ..numerics import Array
 from ..progress import Progress
 from .accuracy import Goal
@@ -36,8 +37,16 @@ class Mesh:
 def refined(
     field: Field, box: tuple[Array, Array], goal: Goal, most: int, progress: Progress
 ) -> Mesh:
-    """At most `most` vertices, unless the fit points alone are more."""
+    """At most `most` vertices, unless the fit points alone are more. Shifts may be NaN."""
     mesh = _first(field, box)
+    # What is required comes first, and a closer aim gets the vertices that are left.
+    goals = list(dict.fromkeys([goal.required(), goal]))
+    for index, each in enumerate(goals):
+        mesh = _halved(field, mesh, each, most, progress.step(index, len(goals)))
+    return mesh
+
+
+def _halved(field: Field, mesh: Mesh, goal: Goal, most: int, progress: Progress) -> Mesh:
     excess = _excess(field, mesh, mesh.triangles, goal)
     for done in range(_MOST_ROUNDS):
         progress(max(done / (done + 15), min(len(mesh.vertices) / most, 1)))
@@ -57,23 +66,45 @@ def refined(
             np.vstack([mesh.triangles[kept], children]),
         )
         excess = np.concatenate([excess[kept], _excess(field, mesh, children, goal)])
-    known = np.isfinite(mesh.shifts).all(axis=1)
-    triangles = mesh.triangles[known[mesh.triangles].all(axis=1)]
-    return Mesh(mesh.vertices[known], mesh.shifts[known], (np.cumsum(known) - 1)[triangles])
+    return mesh
 
 
-def corners_of(low: Array, high: Array) -> Array:
-    """Anticlockwise from the lowest."""
-    return np.array([low, [high[0], low[1]], high, [low[0], high[1]]])
+def surrounded(vertices: Array, triangles: Array, factor: float) -> tuple[Array, Array]:
+    """A convex mesh with a ring of triangles around it, which makes it `factor` times as wide."""
+    sides = np.stack([triangles, np.roll(triangles, -1, axis=1)], axis=2).reshape(-1, 2)
+    keys = sides @ [[len(vertices), 1], [1, len(vertices)]]
+    start, end = sides[~np.isin(keys[:, 0], keys[:, 1])].T
+    rim = np.union1d(start, end)
+    far_start, far_end = len(vertices) + np.searchsorted(rim, [start, end])
+    centre = (vertices[rim].min(axis=0) + vertices[rim].max(axis=0)) / 2
+    ring = map(np.column_stack, [(start, far_start, far_end), (start, far_end, end)])
+    far = centre + factor * (vertices[rim] - centre)
+    return np.vstack([vertices, far]), np.vstack([triangles, *ring])
 
 
 def _first(field: Field, box: tuple[Array, Array]) -> Mesh:
+    (low, high), tin = box, _tin_within(field.parts[0].correction)
+    corners = np.array([low, [high[0], low[1]], high, [low[0], high[1]]])
+    if tin is not None and not field.turn and len(field.parts) == 1:
+        # Its slivers and its skirt are creases that no new triangulation would keep.
+        vertices, triangles = field.place_flat(tin.vertices), tin.triangles
+        if np.isfinite(vertices).all():
+            while Delaunay(vertices - low).find_simplex(corners - low).min() < 0:
+                vertices, triangles = surrounded(vertices, triangles, 1.5)
+            return Mesh(vertices, field.shifts(vertices), triangles)
     marks = [p.uncertainty.positions for p in field.parts if p.correction and p.uncertainty]
     flat = np.vstack([np.empty((0, 2)), *marks])
     flat = flat[np.unique(flat.round(3), axis=0, return_index=True)[1]]
-    vertices = np.vstack([corners_of(*box), field.place_flat(flat)])
-    triangles = Delaunay((vertices - vertices.mean(axis=0)) * field.units[:2]).simplices
+    vertices = np.vstack([corners, field.place_flat(flat)])
+    flat = np.vstack([field.flat_of(corners), flat])
+    triangles = Delaunay(flat - flat.mean(axis=0)).simplices
     return Mesh(vertices, field.shifts(vertices), triangles.astype(np.int64))
+
+
+def _tin_within(surface: object) -> Tin | None:
+    """The surface itself, or the triangles that it adds to a smooth part."""
+    pieces = (surface, *getattr(surface, "__dict__", {}).values())
+    return next((piece for piece in pieces if isinstance(piece, Tin)), None)
 
 
 def _sides(corners: Array, units: Array) -> Array:

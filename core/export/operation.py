@@ -11,8 +11,6 @@ from ..errors import OutputError
 from ..systems import Steps, simplified
 from .quoting import checksum_of, proj_value, unnameable
 
-_GRID_SUFFIXES = (".gsb", ".gtx", ".tif")
-
 
 @dataclass(frozen=True, eq=False)
 class DataFile:
@@ -50,14 +48,14 @@ class Operation:
         return Operation(before) + self + Operation(after)
 
     def words(self, paths: Mapping[str, Path]) -> list[str]:
-        """The PROJ string as a program's arguments. `paths` tells where each file is, by its name."""
+        """The PROJ string as a program's arguments. `paths` has each file's place, by name."""
         words = ["+proj=pipeline" if self.steps else "+proj=noop"]
         for word in (word for step in self.steps for word in ("step", *step.split())):
             key, _, value = word.partition("=")
             if value not in paths:
                 words.append(f"+{word}")
                 continue
-            check_nameable(paths[value], value.endswith(_GRID_SUFFIXES))
+            check_nameable(paths[value])
             words.append(f"+{key}={paths[value].as_posix()}")
             # QGIS caches by the whole string. PROJ ignores this word, which tells versions apart.
             if Path(value).stem not in paths[value].name:
@@ -69,10 +67,10 @@ class Operation:
         return " ".join(key + sign + proj_value(value) for key, sign, value in pairs)
 
 
-def check_nameable(path: Path, is_grid: bool) -> None:
-    if character := unnameable(path, is_grid):
+def check_nameable(path: Path) -> None:
+    if character := unnameable(path):
         place = path.parent if character in str(path.parent) else path.name
         raise OutputError(
-            f"PROJ can't open a {'grid' if is_grid else 'file'} whose path holds {character!r}, as "
+            f"PROJ can't open a file whose path holds {character!r}, as "
             f"{place} does. Export under another name or folder; the file can be copied afterwards."
         )

@@ -26,9 +26,9 @@ def wkt_text(value: str) -> str:
     return in_quotes(re.sub("[“”]", '"', re.sub(r"[\x00-\x1f]", " ", value)))
 
 
-def unnameable(path: Path, is_grid: bool = True) -> str:
-    """The first character of this path that PROJ can't take, even in quotes; empty if none."""
-    found = re.search(r"[#;,\x00-\x1f]" if is_grid else r"[#;\x00-\x1f]", path.as_posix())
+def unnameable(path: Path) -> str:
+    """What PROJ would cut or drop from this path, even in quotes; empty if nothing."""
+    found = re.search(r"[#;,\x00-\x1f]| =|= ", path.as_posix())
     return found.group() if found else ""
 
 

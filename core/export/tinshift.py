@@ -12,7 +12,7 @@ from ..numerics import Array
 from ..progress import Progress
 from .accuracy import Goal
 from .fields import Field
-from .mesh import Mesh, corners_of, refined
+from .mesh import Mesh, refined, surrounded
 from .operation import DataFile, Operation
 
 MOST_BYTES = 10 * 2**20  # older PROJ refuses more
@@ -28,17 +28,16 @@ def triangulated(
     whole_fade: bool = False,
     endless: bool = False,
 ) -> Operation:
-    """`endless` is for a field that fades to zero: four far corners then carry it everywhere."""
+    """`endless` is for a field that fades to zero: a far ring then carries it everywhere."""
     box = field.box(whole_fade or endless)
     decimals = np.ceil(np.log10(field.units / min(goal.rms, 1e-3) * 20) - 0.01).astype(int)
     written = [0, 1, *field.columns]
     largest = max(np.abs(box).max(), 1)
     row_bytes = sum(decimals[written] + 3 + math.ceil(math.log10(2 * largest))) + 2
-    most = int(0.99 * MOST_BYTES / (row_bytes + _TRIANGLE_BYTES))
+    most = int(0.97 * MOST_BYTES / (row_bytes + _TRIANGLE_BYTES))
     mesh = refined(field, box, goal, most, progress)
+    mesh = _where_known(_carried_far(mesh) if endless else mesh)
     summary = f"{len(mesh.vertices):,} vertices in {len(mesh.triangles):,} triangles"
-    if endless:
-        mesh = _with_far_corners(mesh, *box)
     values = mesh.shifts.copy()
     moves = 0 in field.columns
     if moves:
@@ -63,16 +62,17 @@ def triangulated(
     return step.between(field.before, field.after)
 
 
-def _with_far_corners(mesh: Mesh, low: Array, high: Array) -> Mesh:
-    added = np.vstack([corners_of(low, high), corners_of(low - _FAR, high + _FAR)])
-    inner = len(mesh.vertices) + np.arange(4)
-    following = np.roll(inner, -1)
-    ring = [(inner, inner + 4, following + 4), (inner, following + 4, following)]
-    return Mesh(
-        np.vstack([mesh.vertices, added]),
-        np.pad(mesh.shifts, ((0, 8), (0, 0))),
-        np.vstack([mesh.triangles, *map(np.column_stack, ring)]),
-    )
+def _carried_far(mesh: Mesh) -> Mesh:
+    factor = 2 + _FAR / np.ptp(mesh.vertices, axis=0).max()
+    vertices, triangles = surrounded(mesh.vertices, mesh.triangles, factor)
+    shifts = np.pad(mesh.shifts, ((0, len(vertices) - len(mesh.shifts)), (0, 0)))
+    return Mesh(vertices, shifts, triangles)
+
+
+def _where_known(mesh: Mesh) -> Mesh:
+    known = np.isfinite(mesh.shifts).all(axis=1)
+    triangles = mesh.triangles[known[mesh.triangles].all(axis=1)]
+    return Mesh(mesh.vertices[known], mesh.shifts[known], (np.cumsum(known) - 1)[triangles])
 
 
 def _watertight(mesh: Mesh) -> Array:

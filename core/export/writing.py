@@ -136,9 +136,9 @@ def _checked_path(model: Model, kind: Format, path: Path) -> Path:
     if kind.id == "gtx" and path.suffix not in (".gtx", ".GTX"):  # PROJ knows one by nothing else
         path = path.with_name(path.name + kind.suffix)
     if kind.id not in ("proj", "wkt"):
-        check_nameable(path, kind.id != "tinshift")
+        check_nameable(path)
     elif model.geoid is not None or not all(map(is_formula, model.parts)):
-        check_nameable(path.parent / "_", model.geoid is not None)
+        check_nameable(path.parent / "_")
     if _is_a_model_file(path):
         raise OutputError(f"{path.name} is a DatumFit model. Export under another name.")
     return path

@@ -44,9 +44,7 @@ class ExportDialog(QDialog):
         self.tolerance.setSuffix(tr(" mm RMS"))
         self.tolerance.setMaximumWidth(170)
         self.tolerance.setToolTip(
-            tr(
-                "How far the export may lie from the model. A larger tolerance gives a smaller file."
-            )
+            tr("How far the export may lie from the model. A larger one gives a smaller file.")
         )
         work = Work(self.message, self.progress, lambda: self.tolerance.value() / 1000)
         self.file_page = FilePage(work)

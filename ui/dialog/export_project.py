@@ -116,8 +116,8 @@ class ProjectPage(QWidget):
                 grid.addWidget(widget, row, column)
         grid.setColumnStretch(1, 1)
         files = tr(
-            "Both keep working without DatumFit. A model with a surface needs a file, which is kept "
-            "in the folder {} beside the project: hand that folder on with the project."
+            "Both keep working without DatumFit. A model with a surface needs a file, which is "
+            "kept in the folder {} beside the project: hand that folder on with the project."
         )
         layout = QVBoxLayout(self)
         for widget in (use, crs, plain_label(files.format(FOLDER))):
@@ -140,8 +140,8 @@ class ProjectPage(QWidget):
         def apply(prepared: Proven) -> None:
             crs = on_the_fly_crs.save_as_crs(self._project, model, name, prepared)
             text = tr(
-                "Saved “{}” as {}, within {:.2f} mm RMS of the model. Give it to a layer with Layer "
-                "CRS › Set Layer CRS."
+                "Saved “{}” as {}, within {:.2f} mm RMS of the model. Give it to a layer with "
+                "Layer CRS › Set Layer CRS."
             ).format(name, crs.authid(), 1000 * prepared.accuracy.rms)
             self._say(" ".join([text, *prepared.warnings]), prepared)
             self.saved.setCurrentText(name)

@@ -58,9 +58,7 @@ class Export(Algorithm):
         tolerance.setMetadata({"widget_wrapper": {"decimals": 5}})
         self.add(
             tolerance,
-            tr(
-                "How far the export may lie from the model. Unless set: 1 mm, and 0.01 mm for baselines."
-            ),
+            tr("How far it may lie from the model. Unless set: 1 mm, and 0.01 mm for baselines."),
         )
         filters = ";;".join(f"{tr(each.label)} (*{each.suffix})" for each in FORMATS.values())
         self.add(
