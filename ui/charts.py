@@ -60,8 +60,8 @@ def figure(chart: Chart, width: int, height: int, dark: bool = False) -> Any:
     size = width / _DOTS_PER_INCH, height / _DOTS_PER_INCH
     drawn = Figure(size, _DOTS_PER_INCH, facecolor=theme.paper, constrained_layout=True)
     axes = drawn.add_subplot(facecolor=theme.paper, axisbelow=True)
-    title = textwrap.fill(chart.title, max(20, width // (_LETTER_WIDTH + 1)))
-    drawn.suptitle(_plain(title), color=theme.ink, fontsize=_FONT_SIZE + 1, fontweight="bold")
+    if title := textwrap.fill(chart.title, max(20, width // (_LETTER_WIDTH + 1))):
+        drawn.suptitle(_plain(title), color=theme.ink, fontsize=_FONT_SIZE + 1, fontweight="bold")
     _DRAWERS[type(chart)](axes, chart, theme)
     _add_legend(axes, theme, width)
     for each in drawn.axes:

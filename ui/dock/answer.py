@@ -13,6 +13,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ...core.catalogue import METHODS
 from ...core.problem import SPACE_NAMES
 from ...core.results import Fit, PartFit
 from ...core.verdict import blunder_text, choice_text, error_text, verdict
@@ -27,7 +28,8 @@ class Answer(QScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self._fit: Fit | None = None
-        self.parts = [(plain_label(), plain_label()) for _ in range(2)]  # the error, the method
+        self.headline, self.method, self.reasons = plain_label(), plain_label(), plain_label()
+        self.headline.setStyleSheet("font-weight: bold")
         self.counts, self.verdict, self.warnings = plain_label(), MessageStrip(), MessageStrip()
         self.warnings.setMinimumWidth(1)
         self.tolerance_box = QDoubleSpinBox(
@@ -47,13 +49,12 @@ class Answer(QScrollArea):
         layout = QVBoxLayout(self.widget())
         layout.setContentsMargins(2, 0, 2, 0)
         layout.setSpacing(3)
-        for error, method in self.parts:
-            error.setStyleSheet("font-weight: bold")
-            layout.addWidget(error)
-            layout.addWidget(method)
+        layout.addWidget(self.headline)
+        layout.addWidget(self.method)
         layout.addLayout(row)
         layout.addWidget(self.verdict)
         layout.addWidget(self.warnings)
+        layout.addWidget(self.reasons)
         layout.addStretch()
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -75,16 +76,19 @@ class Answer(QScrollArea):
         self._judge()
 
     def show_fit(self, result: Fit | None) -> None:
-        self._fit, parts = result, result.parts if result else ()
-        for index, (error, method) in enumerate(self.parts):
-            error.setVisible(index < len(parts))
-            method.setVisible(index < len(parts))
-        for part, (error, method) in zip(parts, self.parts):
-            error.setText(self._named(part, error_text(part)))
-            method.setText(choice_text(part))
+        self._fit = result
         if result is None:
             return
-        self.counts.setText(_counts(result.parts[0]))
+        parts = result.parts
+        self.headline.setText("\n".join(self._named(part, error_text(part)) for part in parts))
+        choices = "\n".join(self._named(part, choice_text(part)) for part in parts)
+        # Two reasons would push the warnings out of sight, so they come last.
+        is_long = len(parts) > 1 and any(part.reason for part in parts)
+        labels = "\n".join(self._named(part, METHODS[part.method].label) for part in parts)
+        self.method.setText(labels if is_long else choices)
+        self.reasons.setText(choices)
+        self.reasons.setVisible(is_long)
+        self.counts.setText(_counts(result))
         blunders = [self._named(part, blunder_text(part)) for part in parts if part.suspects]
         if doubts := [*blunders, *result.warnings]:
             self.warnings.warning("\n".join(doubts))
@@ -111,6 +115,7 @@ class Answer(QScrollArea):
         self.tolerance_changed.emit(millimetres / 1000)
 
 
-def _counts(part: PartFit) -> str:
-    used = part.roles.count("fit") + part.roles.count("held")
-    return tr("{:,} of {:,} points fitted").format(used, len(part.roles))
+def _counts(result: Fit) -> str:
+    used = (part.roles.count("fit") + part.roles.count("held") for part in result.parts)
+    counts = " / ".join(dict.fromkeys(f"{count:,}" for count in used))
+    return tr("{} of {:,} points fitted").format(counts, len(result.points))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from qgis.PyQt.QtCore import QEvent, Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QPalette, QPixmap
@@ -84,7 +85,8 @@ class ChartPage(QWidget):
         self._stop()
         if not (self.isVisible() and self.save_action.isEnabled()):
             return
-        chart, size = self._charts[self.choice.currentIndex()], self.picture.size()
+        chart = replace(self._charts[self.choice.currentIndex()], title="")  # the list names it
+        size = self.picture.size()
         dark = self.picture.palette().color(QPalette.ColorRole.WindowText).lightness() > 128
         look = size.width(), size.height(), dark, self.devicePixelRatioF()
         self._task = Task(

@@ -76,6 +76,7 @@ class ResultsDock(QgsDockWidget):
         self.fits.keep(name, fit)
         self._choose(name)
         stored.remember_shown(self.project, name)
+        stored.keep_tolerance(self.project, stored.tolerance(self.project))
         self._draw()
         self.outputs.use.warn_if_outdated(fit.model)
         self.setUserVisible(True)
@@ -210,7 +211,7 @@ class ResultsDock(QgsDockWidget):
         on_show = self.pages.currentWidget() is self.page
         ready = self.fit if on_show and not self.progress.busy else None
         self.outputs.set_fit(ready, self.name, self.page.answer.tolerance)
-        self.outputs.setVisible(on_show)
+        self.outputs.setVisible(on_show and not self.progress.busy)  # the bar takes its place
         self.choice.setEnabled(self.choice.count() > 0 and not self.progress.busy)
         self.open_action.setEnabled(not self.progress.busy)
 

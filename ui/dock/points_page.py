@@ -87,7 +87,6 @@ class PointsPage(NamedRowsPage):
         self.add_action = action(self, tr("Add a point…"), tip, self.add_asked.emit, "symbologyAdd")
         self.tools.addWidget(icon_button(self.add_action))
         self.search = QgsFilterLineEdit()
-        self.search.setPlaceholderText(tr("Find a name or role"))
         self.search.setToolTip(tr("Show only the points whose name or role holds this text"))
         self.search.textChanged.connect(self._filter)
         self.exaggeration = QDoubleSpinBox(
@@ -100,6 +99,7 @@ class PointsPage(NamedRowsPage):
         self._arrows = QLabel(tr("Arrows"))
         row = QHBoxLayout()
         row.setSpacing(4)
+        row.addWidget(QLabel(tr("Find")))
         row.addWidget(self.search, 1)
         row.addWidget(self._arrows)
         row.addWidget(self.exaggeration)

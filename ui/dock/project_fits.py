@@ -7,7 +7,7 @@ from collections.abc import Container
 from functools import partial
 
 from qgis.core import QgsProject
-from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from ...core.errors import CancelledError, DatumFitError
 from ...core.progress import Progress
@@ -47,12 +47,14 @@ class ProjectFits(QObject):
         self._stop_packing(name)
         self.fits[name] = result
         self.project.setDirty(True)
-        self._packing[name] = Task(
+        task = self._packing[name] = Task(
             tr("Storing the fit with the project"),
             lambda progress: stored.packed(result),
             partial(self._store, name),
             partial(self._not_packed, name),
-        ).start()
+        )
+        # Once the tables and layers are filled: sharing Python with it would slow them severalfold.
+        QTimer.singleShot(0, lambda: self._packing.get(name) is task and task.start())
 
     def remove(self, name: str) -> None:
         self._stop_packing(name)

@@ -58,6 +58,11 @@ def tolerance(project: QgsProject) -> float:
 
 def remember_tolerance(project: QgsProject, metres: float) -> None:
     QgsSettings().setValue(_TOLERANCE_SETTING, metres)
+    keep_tolerance(project, metres)
+
+
+def keep_tolerance(project: QgsProject, metres: float) -> None:
+    """So that a verdict does not change with what is typed for another job."""
     project.writeEntry(SCOPE, "tolerance", repr(metres))
 
 

@@ -27,6 +27,7 @@ class TablesPage(TablePage):
         self.choice = narrow_combo(tr("The table to show"))
         self.choice.currentIndexChanged.connect(self._show_chosen)
         self.tools.addWidget(self.choice, 1)
+        self.view.setWordWrap(True)  # a rotation's convention stands at the end of its name
 
     def show_tables(self, tables: Sequence[Table]) -> None:
         title, self._tables = self.choice.currentText(), tables

@@ -26,6 +26,7 @@ from .table_model import TableModel, Tint, is_empty
 
 _WIDEST_COLUMN = 24  # letters
 _ROWS_MEASURED = 60
+_MOST_WRAPPED = 200  # rows
 
 
 class TableView(QTableView):
@@ -56,7 +57,10 @@ class TableView(QTableView):
 
     def set_table(self, table: Table, tint: Tint | None = None) -> None:
         """The sorting and the columns' widths stay while the columns do."""
-        same, scrolled = table.columns == self.source.table.columns, self._scrolled()
+        same, scrolled = (
+            table.columns == self.source.table.columns,
+            self.verticalScrollBar().value(),
+        )
         if not same:
             self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.source.set_table(table, tint)
@@ -64,6 +68,7 @@ class TableView(QTableView):
             self.setColumnHidden(column, False)
             self.setColumnWidth(column, self._width_for(column))
             self.setColumnHidden(column, all(is_empty(row[column]) for row in table.rows))
+        self._fit_rows()
         if same:
             self.updateGeometries()
             self.verticalScrollBar().setValue(scrolled)
@@ -102,8 +107,10 @@ class TableView(QTableView):
         else:
             super().keyPressEvent(event)
 
-    def _scrolled(self) -> int:
-        return self.verticalScrollBar().value()
+    def _fit_rows(self) -> None:
+        if self.wordWrap() and self.source.rowCount() <= _MOST_WRAPPED:
+            for row in range(self.source.rowCount()):
+                self.resizeRowToContents(row)
 
     def _width_for(self, column: int) -> int:
         """From the heading and a sample that holds the longest texts."""
@@ -122,6 +129,7 @@ class TableView(QTableView):
         rows = self.selected_rows()
         self.horizontalHeader().setSortIndicatorShown(column >= 0)
         self.source.sort(column, order)
+        self._fit_rows()
         self.select(rows)
 
     def _selection_changed(self, *_: object) -> None:

@@ -37,7 +37,7 @@ def slow_first_refit(monkeypatch):
 def test_it_leads_with_the_answer(desk, ranked):
     desk.show(ranked)
     answer = desk.page.answer
-    error, method = (label.text() for label in answer.parts[0])
+    error, method = answer.headline.text(), answer.method.text()
     assert length_text(ranked.expected_error) in error
     assert "Helmert" in method and ranked.parts[0].reason in method
     assert answer.counts.text() == "11 of 12 points fitted"
@@ -170,10 +170,8 @@ def test_a_double_click_zooms_to_the_point(desk, site):
 
 def test_position_and_height_have_their_own_roles(desk, composed):
     dock = desk.show(composed)
-    assert [error.text().split(".")[0] for error, _ in desk.page.answer.parts] == [
-        "Positions",
-        "Heights",
-    ]
+    lines = desk.page.answer.headline.text().splitlines()
+    assert [line.split(".")[0] for line in lines] == ["Positions", "Heights"]
     desk.page.spaces.setCurrentIndex(1)
     desk.set_role(["2", "3"], "off")
     desk.wait()
@@ -306,7 +304,7 @@ def test_a_file_that_is_no_model_leaves_the_fit(desk, site, tmp_path):
 def test_two_points_show_without_a_verdict_of_pass(desk):
     desk.show(fit(CommonPoints.horizontal(*planted.noisy_helmert(2, 0))))
     desk.page.answer.tolerance_box.setValue(100)
-    assert "no redundancy" in desk.page.answer.parts[0][0].text()
+    assert "no redundancy" in desk.page.answer.headline.text()
     assert desk.page.answer.verdict.level == "error"
 
 
