@@ -85,9 +85,8 @@ class Mover:
         return float(np.nanmedian(self.control_points[:, 2]))
 
     def entered(self, coordinates: Array) -> Array:
-        missing = np.isnan(coordinates[:, 2])
         entered = np.array(coordinates, order="F")
-        entered[missing, 2] = self.usual_height
+        np.copyto(entered[:, 2], self.usual_height, where=np.isnan(coordinates[:, 2]))
         if self.converts or self._conversion.height_unit != 1:
             entered = self._conversion.forward(entered)
         return entered

@@ -66,19 +66,20 @@ class GeometryMover:
             # A lone point's position follows its own height. A shared vertex can't.
             lone = np.repeat(vertices.counts == 1, vertices.counts) & np.isnan(z)
             given[lone, 2] = np.repeat(heights, vertices.counts)[lone]
-        placed = ~np.isnan(given[:, :2]).any(axis=1)
+        placed = ~np.isnan(given[:, 0] + given[:, 1])
         self._check_z(vertices, ids, placed & np.isnan(given[:, 2]))
         entered = mover.entered(given)
         outside = self._outside(vertices, ids, given, entered, placed)
         moved = mover.moved(entered)
-        lost = ~np.isfinite(moved[:, :2]).all(axis=1)
+        lost = ~np.isfinite(moved[:, 0] + moved[:, 1])
         source = moved.copy() if mover.inverse else entered
         if self._changes_z:
             lost |= ~np.isnan(z) & ~np.isfinite(moved[:, 2])
             moved[np.isnan(z), 2] = np.nan
         else:
             moved[:, 2] = z
-        self._check_lost(ids, vertices.per_geometry(np.maximum, placed & lost) == 1)
+        if (lost := placed & lost).any():
+            self._check_lost(ids, vertices.per_geometry(np.maximum, lost) == 1)
         if heights is not None:
             heights = self._new_heights(vertices, ids, given, heights)
         return MovedBatch(vertices, given, source, moved, outside, heights)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ TOLERANCE = 0.01  # pixels
 MOST_PIXELS = 50_000_000_000
 _SMALLEST_BLOCK = 4
 _NODES = 17
+# The lattice's corners, the middles of its sides and its centre.
+_TIES = np.arange(_NODES**2).reshape(_NODES, _NODES)[:: _NODES // 2, :: _NODES // 2].ravel()
 _KEPT_SIZE = 0.002  # a pixel that changes its size by less than this keeps it
 
 
@@ -129,25 +132,24 @@ class Warp:
         wanted[:, 2] = self._usual_end_height
         return _checked(self.mover.moved_back(wanted))
 
-    def patches(self, window: Window) -> Iterator[Patch]:
-        """The window, in quarters wherever the model bends more than a quadratic."""
+    def patches(self, windows: Sequence[Window]) -> list[list[Patch]]:
+        """Each window, in quarters wherever the model bends more than a quadratic."""
         # A rough model bends most at its control points, which a lattice could step over.
-        bends = self.control_pixels[window.holds(self.control_pixels)]
-        new = np.vstack([window.lattice(_NODES), bends])
-        old = self._old_pixels(new)
+        bends = self.control_pixels
+        new = [np.vstack([each.lattice(_NODES), bends[each.holds(bends)]]) for each in windows]
+        old = np.split(self._old_pixels(np.vstack(new)), np.cumsum([len(each) for each in new]))
+        return [self._fitted(*each) for each in zip(windows, new, old)]
+
+    def _fitted(self, window: Window, new: Array, old: Array) -> list[Patch]:
         if (old.max(axis=0) < -1).any() or (old.min(axis=0) - 1 > self.source.window[2:]).any():
-            return
+            return []
         u, v = ((new - window[:2]) / window[2:] - 0.5).T
         terms = np.column_stack([np.ones(len(u)), u, v, u * u, u * v, v * v])
         fitted = terms @ np.linalg.lstsq(terms, old, rcond=None)[0]
         error, size = float(lengths(fitted - old).max()), max(window[2:])
         if error <= TOLERANCE or size <= _SMALLEST_BLOCK:
-            ties = (np.array([0, _NODES // 2, _NODES - 1]) * [[1], [_NODES]]).tolist()
-            rows = [across + down for across in ties[0] for down in ties[1]]
-            yield Patch(window, new[rows], fitted[rows], error)
-            return
-        for quarter in window.blocks(-(-size // 2)):
-            yield from self.patches(quarter)
+            return [Patch(window, new[_TIES], fitted[_TIES], error)]
+        return list(chain.from_iterable(self.patches(window.blocks(-(-size // 2)))))
 
     @cached_property
     def control_pixels(self) -> Array:

@@ -64,7 +64,7 @@ def plan_jobs(
         stem = f"{_NOT_IN_FILE_NAMES.sub('_', layer.name())[:_LONGEST_NAME]}_{suffix}"
         stems.append(free_name(stem, stems))
         if isinstance(layer, QgsVectorLayer):
-            source = VectorSource.of(layer, selected=selected and layer.selectedFeatureCount() > 0)
+            source = VectorSource.of(layer, (selected and layer.selectedFeatureIds()) or None)
             path = folder and folder / f"{stems[-1]}.gpkg"
             jobs.append(Job(name, source, CarriedStyle(layer), path, height_field))
         else:

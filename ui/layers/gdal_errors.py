@@ -12,7 +12,9 @@ from ...core.errors import DatumFitError, OutputError
 
 @contextmanager
 def gdal_errors(
-    failing: str, family: type[DatumFitError] = OutputError
+    failing: str,
+    family: type[DatumFitError] = OutputError,
+    warn: Callable[[str], None] | None = None,
 ) -> Iterator[Callable[[], None]]:
     """Raises at the end, or when the yielded function is called, if GDAL failed on this thread.
 
@@ -23,6 +25,8 @@ def gdal_errors(
     def note(level: int, number: int, text: str) -> None:
         if level >= gdal.CE_Failure and not failures:
             failures.append(text)
+        elif level == gdal.CE_Warning and warn is not None:
+            warn(text)
 
     def check() -> None:
         if failures:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from osgeo import gdal, gdal_array
 
@@ -14,6 +16,8 @@ from .raster_sources import bands_of
 _SHORTCUT = TOLERANCE / 4
 # Old pixels that the widest kernel reaches, for each new one.
 _KERNEL = 3
+# Blocks whose lattices go through the model together.
+_AT_ONCE = 32
 
 
 class BlockWarper:
@@ -25,13 +29,18 @@ class BlockWarper:
         self._all_valid = source.GetRasterBand(1).GetMaskFlags() == gdal.GMF_ALL_VALID
         source.SetProjection("")
 
-    def __call__(self, window: Window) -> tuple[Array, Array | None]:
-        """(bands, rows, columns), and the mask where the layout has one."""
+    def blocks(self, windows: Sequence[Window]) -> Iterator[tuple[Array, Array | None]]:
+        """For each: (bands, rows, columns), and the mask where the layout has one."""
+        for start in range(0, len(windows), _AT_ONCE):
+            some = windows[start : start + _AT_ONCE]
+            yield from map(self._block, some, self._warp.patches(some))
+
+    def _block(self, window: Window, patches: list[Patch]) -> tuple[Array, Array | None]:
         shape = (len(self._meanings) + self._layout.masked, window.height, window.width)
         block = np.zeros(shape, self._layout.dtype)
         if self._layout.nodata is not None:
             block[: len(self._meanings)] = self._layout.nodata
-        for patch in self._warp.patches(window):
+        for patch in patches:
             self.worst_error = max(self.worst_error, patch.error + _SHORTCUT)
             left, top = np.subtract(patch.window[:2], window[:2])
             self._fill(

@@ -101,9 +101,9 @@ class _Run:
             if self.height_band and self._mover.given.height_unit != self._mover.end.height_unit:
                 output.GetRasterBand(self.height_band).SetUnitType("")
             windows = self.grid.window.blocks(BLOCK)
-            for index, window in enumerate(windows):
+            blocks = self.warper.blocks(windows) if self.warper else map(self._read, windows)
+            for index, (window, (block, mask)) in enumerate(zip(windows, blocks)):
                 progress(index / len(windows))
-                block, mask = (self.warper or self._read)(window)
                 check()
                 if self.height_band:
                     self._correct(window, block[self.height_band - 1], mask)

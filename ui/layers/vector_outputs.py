@@ -83,7 +83,7 @@ class VectorOutput:
         crs: QgsCoordinateReferenceSystem,
     ) -> None:
         self.layer: QgsVectorLayer | None = None
-        self.uri = ""
+        self.uri = self._cut_short = ""
         self.notes: list[str] = []
         self._destination, self._source, self._crs = destination, source, crs
         self._driver = "" if destination.path is None else _driver_for(destination.path)
@@ -110,7 +110,8 @@ class VectorOutput:
         drafting = (
             geopackages.output_table(path, table, inputs) if shared else output_file(path, inputs)
         )
-        with drafting as draft, gdal_errors(tr("Can't write {}").format(path)) as self._check:
+        watching = gdal_errors(tr("Can't write {}").format(path), warn=self._check_warning)
+        with drafting as draft, watching as self._check:
             self._sink = self._writer(draft, table)
             try:
                 if self._sink.hasError():
@@ -122,17 +123,19 @@ class VectorOutput:
             self._finish(draft, table)
         self.uri = f"{path}|layername={table}" if has_tables and (shared or named) else str(path)
 
-    def add(self, features: list[QgsFeature], columns: list[list[object]], empty: Array) -> None:
+    def add(
+        self, features: list[QgsFeature], ids: Array, columns: list[list[object]], empty: Array
+    ) -> None:
         """`columns` are the added fields' values; `empty` marks the features with no vertex."""
-        ids = self._ids(features) if self._key else []
+        keys = self._keys(features, ids) if self._key else []
         for index in np.flatnonzero(empty) if self._key else ():
             if not features[index].hasGeometry():
-                self._without_geometry.append(ids[index])
+                self._without_geometry.append(keys[index])
         new_key = self._key not in ("", self._source.key)
         if columns or new_key:
             for row, feature in enumerate(features):
                 values = feature.attributes() + [column[row] for column in columns]
-                feature.setAttributes([ids[row], *values] if new_key else values)
+                feature.setAttributes([keys[row], *values] if new_key else values)
         before = self._written
         self._written += len(features)
         if self.layer is not None:
@@ -148,14 +151,19 @@ class VectorOutput:
                 self._sink.errorMessage() or tr("after {:,} features").format(before)
             )
 
-    def _ids(self, features: list[QgsFeature]) -> list[int]:
-        ids = [feature.id() for feature in features]
-        self._highest_id = max(self._highest_id, *ids)
-        for index in np.flatnonzero(np.array(ids) < 0):  # not saved yet
-            ids[index] = self._highest_id = self._highest_id + 1
+    def _check_warning(self, text: str) -> None:
+        """GDAL only warns where it cuts a value short."""
+        if not self._cut_short and ("truncated" in text or "not successfully written" in text):
+            self._cut_short = text
+
+    def _keys(self, features: list[QgsFeature], ids: Array) -> list[int]:
+        keys: list[int] = ids.tolist()
+        self._highest_id = max(self._highest_id, int(ids.max()))
+        for index in np.flatnonzero(ids < 0):  # not saved yet
+            keys[index] = self._highest_id = self._highest_id + 1
             if self._key == self._source.key:
-                features[index].setAttribute(self._fields.indexOf(self._key), ids[index])
-        return ids
+                features[index].setAttribute(self._fields.indexOf(self._key), keys[index])
+        return keys
 
     def _unique_fields(self, wanted: list[QgsField]) -> QgsFields:
         fields, names = QgsFields(), [field.name() for field in wanted]
@@ -207,6 +215,9 @@ class VectorOutput:
             geopackages.clear_geometries(draft, self._without_geometry)
         if not self._written:
             return
+        if self._cut_short:
+            text = tr("a value does not fit this format. Use a GeoPackage. {}")
+            raise self._failure(text.format(self._cut_short.splitlines()[0][-160:]))
         held = _read_back(draft)
         if held is not None and not held.has_geometry:
             raise self._failure(tr("this format holds no geometry. Use a GeoPackage"))

@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+import gc
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFeatureRequest,
     QgsFields,
-    QgsProcessingFeatureSource,
+    QgsGeometry,
     QgsProviderRegistry,
     QgsRectangle,
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsWkbTypes,
 )
+from qgis.PyQt.QtCore import QByteArray
 
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.wkb import Vertices
 from ..translation import tr
 
-_BATCH_FEATURES = 4096
+_BATCH_FEATURES = 16_384
 _BATCH_BYTES = 1_000_000
+_STEP = 64  # features read between looks at the batch's size
 
 
 @dataclass(frozen=True)
@@ -43,39 +48,25 @@ class VectorSource:
     table: str = ""  # the layer's name within its file
 
     @classmethod
-    def of(
-        cls,
-        layer: QgsVectorLayer | None,
-        part: QgsProcessingFeatureSource | None = None,
-        selected: bool = False,
-    ) -> VectorSource:
-        """The layer, its `selected` features, or the `part` of it that Processing hands over."""
-        if part is not None:
-            every = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-            whole, count = part, part.featureCount()
-            reader, arguments = part, (QgsFeatureRequest(), every)
-        elif layer is not None and layer.isValid():
-            request = QgsFeatureRequest()
-            if selected:
-                request.setFilterFids(layer.selectedFeatureIds())
-            whole, count = layer, layer.selectedFeatureCount() if selected else layer.featureCount()
-            reader, arguments = QgsVectorLayerFeatureSource(layer), (request,)
-        else:
+    def of(cls, layer: QgsVectorLayer | None, ids: Collection[int] | None = None) -> VectorSource:
+        """The whole layer, or these features of it. Invalid geometries are read like any other."""
+        if layer is None or not layer.isValid():
             raise InputError(tr("The layer can't be read. Check that its file is still there."))
-        if whole.wkbType() == QgsWkbTypes.Type.NoGeometry:
-            raise InputError(tr("{} has no geometry to transform.").format(whole.sourceName()))
-        crs = whole.sourceCrs()
-        if layer is not None and not layer.isSpatial():  # as QGIS regards geometry collections
-            crs = layer.dataProvider().crs()
+        if layer.wkbType() == QgsWkbTypes.Type.NoGeometry:
+            raise InputError(tr("{} has no geometry to transform.").format(layer.name()))
+        reader, request = QgsVectorLayerFeatureSource(layer), QgsFeatureRequest()
+        if ids is not None:
+            request.setFilterFids(list(ids))
         return cls(
-            whole.sourceName(),
-            lambda: reader.getFeatures(*arguments),
-            whole.fields(),
-            whole.wkbType(),
-            crs,
-            whole.sourceExtent(),
-            count,
-            *(_origin(layer) if layer is not None else ()),
+            layer.name(),
+            lambda: reader.getFeatures(request),
+            layer.fields(),
+            layer.wkbType(),
+            # QGIS regards a layer of geometry collections as not spatial, and gives it no CRS.
+            layer.crs() if layer.isSpatial() else layer.dataProvider().crs(),
+            layer.extent(),
+            layer.featureCount() if ids is None else len(ids),
+            *_origin(layer),
         )
 
     @property
@@ -83,34 +74,54 @@ class VectorSource:
         return f"{self.path}|layername={self.table}" if self.table else self.path
 
     def batches(self, progress: Progress) -> Iterator[tuple[list[QgsFeature], Vertices]]:
-        features: list[QgsFeature] = []
-        geometries: list[bytes] = []
-        size = done = 0
-        progress(0)
-        for feature in self._saved_first():
-            geometry = feature.geometry().asWkb().data()
-            features.append(feature)
-            geometries.append(geometry)
-            size += len(geometry)
-            if size > _BATCH_BYTES or len(features) == _BATCH_FEATURES:
-                yield features, Vertices(geometries)
-                done += len(features)
-                progress(done / max(self.count, done + 1))
-                features, geometries, size = [], [], 0
-        if features:
+        reader, done = self._saved_first(), 0
+        while True:
+            progress(done / max(self.count, done, 1))
+            with _collector_paused():
+                features, geometries = _next_batch(reader)
+            if not features:
+                break
             yield features, Vertices(geometries)
-        progress(1)
+            done += len(features)
+        if self.path and done < self.count:  # QGIS stops at a read error without a word
+            text = tr("Only {:,} of the {:,} features of {} can be read. Is its file damaged?")
+            raise InputError(text.format(done, self.count, self.name))
 
     def _saved_first(self) -> Iterator[QgsFeature]:
         """Unsaved features come first and have no id yet. They get the ones after all others."""
         features, unsaved = iter(self.features()), []
         for feature in features:
             if feature.id() >= 0:
-                yield feature
-                break
+                return chain([feature], features, unsaved)
             unsaved.append(feature)
-        yield from features
-        yield from unsaved
+        return iter(unsaved)
+
+
+def _next_batch(reader: Iterator[QgsFeature]) -> tuple[list[QgsFeature], list[bytes]]:
+    features: list[QgsFeature] = []
+    geometries: list[bytes] = []
+    size = 0
+    while size < _BATCH_BYTES and len(features) < _BATCH_FEATURES:
+        if not (more := list(islice(reader, min(_STEP, _BATCH_FEATURES)))):
+            break
+        # These loops run in C: a Python one would cost as much as the model.
+        wkb = list(map(QByteArray.data, map(QgsGeometry.asWkb, map(QgsFeature.geometry, more))))
+        features += more
+        geometries += wkb
+        size += sum(map(len, wkb))
+    return features, geometries
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Thousands of new features would make it search all of QGIS's objects, again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _origin(layer: QgsVectorLayer) -> tuple[str, str, str]:

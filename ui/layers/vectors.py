@@ -51,11 +51,13 @@ def transform_vector(
             if junctions is not None:
                 vertices, added = junctions.closed(vertices)
                 inserted += added
-            ids = np.array([feature.id() for feature in features])
+            ids = np.fromiter(map(QgsFeature.id, features), np.int64, len(features))
             heights = _heights(features, height_index) if by_field else None
             batch = geometries.moved(vertices, ids, heights)
             _set_geometries(features, vertices.patched(batch.coordinates))
-            output.add(features, _added_columns(geometries, batch, options), vertices.counts == 0)
+            output.add(
+                features, ids, _added_columns(geometries, batch, options), vertices.counts == 0
+            )
             count += len(features)
         geometries.finish()
     notes = conversion_notes(mover) + output.notes
@@ -120,10 +122,11 @@ def _heights(features: list[QgsFeature], index: int) -> Array:
 
 def _set_geometries(features: list[QgsFeature], geometries: list[bytes]) -> None:
     geometry = QgsGeometry()
+    read, set_geometry = geometry.fromWkb, QgsFeature.setGeometry
     for feature, wkb in zip(features, geometries):
         if wkb:
-            geometry.fromWkb(wkb)
-            feature.setGeometry(geometry)
+            read(wkb)
+            set_geometry(feature, geometry)
 
 
 def _added_fields(options: VectorOptions) -> list[QgsField]:

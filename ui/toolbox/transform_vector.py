@@ -96,11 +96,12 @@ class TransformVector(TransformAlgorithm):
     ) -> QgsVectorLayer | None:
         from ..layers.vector_sources import VectorSource
 
-        given = parameters.get("INPUT")
-        if isinstance(given, QgsProcessingFeatureSourceDefinition):
-            given = given.source
+        given, ids = parameters.get("INPUT"), None
+        if isinstance(given, QgsProcessingFeatureSourceDefinition):  # a selection or a filter
+            part = self.parameterAsSource(parameters, "INPUT", context)
+            given, ids = given.source, None if part is None else part.allFeatureIds()
         layer = self.parameterAsVectorLayer({"INPUT": given}, "INPUT", context)
-        self._source = VectorSource.of(layer, self.parameterAsSource(parameters, "INPUT", context))
+        self._source = VectorSource.of(layer, ids)
         neighbours = self.parameterAsLayerList(parameters, "NEIGHBOURS", context)
         self._neighbours = [VectorSource.of(each) for each in neighbours]
         return layer

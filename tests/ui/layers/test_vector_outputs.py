@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from datumfit.core.errors import CancelledError, OutputError
+from datumfit.core.errors import CancelledError, DatumFitError, OutputError
 from datumfit.core.progress import Progress
 from datumfit.ui.layers import vector_sources
 from datumfit.ui.layers.outcomes import VectorOptions
@@ -15,6 +15,8 @@ from datumfit.ui.layers.vector_sources import VectorSource
 from datumfit.ui.layers.vectors import transform_vector
 from moved_layers import TARGET, contents, layer_of, model, opened, saved, vertices, written
 from osgeo import ogr
+from qgis.core import NULL
+from qgis.PyQt.QtCore import QByteArray, QDate
 
 pytestmark = pytest.mark.usefixtures("qgis_app")
 POINTS = [f"Point ({n} {n})" for n in range(6)]
@@ -168,6 +170,37 @@ def test_what_a_shapefile_loses_is_said(tmp_path):
     layer = layer_of("CircularString (0 0, 9 9, 18 0)", fields="field=parcel_number:integer")
     notes = " ".join(transform(layer, tmp_path / "out.shp").notes)
     assert "no arcs" in notes and "'parcel_number' is shortened" in notes
+
+
+def test_a_value_that_a_shapefile_would_cut_short_is_refused(tmp_path):
+    layer = layer_of(POINTS[0], fields="field=note:string(0)", rows=[["long " * 80]])
+    with pytest.raises(OutputError, match="does not fit"):
+        transform(layer, tmp_path / "out.shp")
+
+
+def test_an_input_that_is_cut_short_is_refused(tmp_path):
+    uri = written(layer_of(*POINTS * 50, fields="field=a:string(80)"), tmp_path / "in.shp")
+    with open(tmp_path / "in.dbf", "r+b") as file:
+        file.truncate(10_000)
+    for output in ("memory:", tmp_path / "out.gpkg"):
+        with pytest.raises(DatumFitError, match="damaged|fread"):
+            transform(uri, output)
+
+
+def test_values_of_every_type_are_kept(tmp_path):
+    values = [2**40, 0.1, True, QDate(1987, 6, 5), QByteArray(b"\0\1"), "0071"]
+    kinds = ["long", "double", "boolean", "date", "binary", "string"]
+    fields = "&".join(f"field=a_{kind}:{kind}" for kind in kinds)
+    layer = layer_of(*POINTS[:2], fields=fields, rows=[values, [None] * 6])
+    first, second = opened(transform(layer, tmp_path / "out.gpkg").uri).getFeatures()
+    assert (first.attributes(), second.attributes()) == ([1, *values], [2, *[NULL] * 6])
+
+
+@pytest.mark.parametrize("name", ["out.gpkg", "out.shp"])
+def test_a_layer_with_no_features(tmp_path, name):
+    layer = layer_of(*POINTS)
+    layer.dataProvider().truncate()
+    assert opened(transform(layer, tmp_path / name).uri).featureCount() == 0
 
 
 CHILD = """
