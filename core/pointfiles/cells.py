@@ -105,7 +105,10 @@ def _from_text(file: Path, options: ReadOptions, progress: Progress) -> Cells:
     skipped = min(max(options.skip_lines, 0), len(lines))
     lines[:skipped] = [""] * skipped
     separator = SEPARATORS.get(options.separator) or _best_separator(lines)
-    if separator != " " and text.count(separator) > MOST_CELLS:
+    # Told from a sample, before the cells take their memory.
+    stride = count // SAMPLE + 1
+    sample = (line.split(separator.strip(" ") or None) for line in lines[::stride])
+    if stride * sum(map(len, sample)) > MOST_CELLS:
         raise InputError(f"The file has over {MOST_CELLS:,} cells, the most that DatumFit reads.")
     return Cells(file, _kept(_split(lines, separator), count, 0, progress), separator, crs)
 
