@@ -191,4 +191,4 @@ class ResidualMap:
             coordinates[:, 2:] = np.nan_to_num(coordinates[:, 2:])
         with np.errstate(all="ignore"):
             metres = sheet.conversion.forward(coordinates)
-        return np.where((np.abs(metres) < 1e12).all(axis=1)[:, None], metres, np.nan)
+        return np.where((np.abs(metres) < 1e12).all(axis=1, keepdims=True), metres, np.nan)

@@ -47,7 +47,7 @@ class PointColumns:
         return [*self.texts.values(), *(each.tolist() for each in numbers)]
 
     def features(self) -> Iterator[QgsFeature]:
-        fields, placed = self.fields(), np.isfinite(self.positions).all(axis=1).tolist()
+        fields, placed = self.fields(), np.isfinite(self.positions.sum(axis=1)).tolist()
         for position, is_placed, *values in zip(self.positions.tolist(), placed, *self.columns()):
             feature = QgsFeature(fields)
             feature.setAttributes(values)

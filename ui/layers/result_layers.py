@@ -32,6 +32,12 @@ _CHOSEN = "datumfit/exaggeration"
 _FILE_NAME = "datumfit_results.gpkg"
 
 
+class _AttachedLayer(QgsVectorLayer):
+    def isTemporary(self) -> bool:
+        """QGIS unpacks attachments in the temp folder, and would warn that they will be lost."""
+        return False
+
+
 class ResultLayers:
     """Holds no layer: each is looked up in the project, so users may move, rename or remove it."""
 
@@ -100,12 +106,11 @@ class ResultLayers:
         if layer is None:
             options = QgsVectorLayer.LayerOptions(self._project.transformContext(), False)
             options.skipCrsValidation = True
-            layer = QgsVectorLayer(source, title, "ogr", options)
+            layer = _AttachedLayer(source, title, "ogr", options)
             layer.setCrs(crs)
             layer.setReadOnly(True)  # the next refit would overwrite an edit
             for key, value in ((_OWNER, self._name), (_KIND, kind), (_ORIGINAL, layer.id())):
                 layer.setCustomProperty(key, value)
-            layer.setCustomProperty("skipMemoryLayersCheck", 1)  # it is saved with the project
             style(layer)
             self._project.addMapLayer(layer, False)
             self._group().insertLayer(0, layer)

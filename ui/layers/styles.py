@@ -28,8 +28,6 @@ from ..translation import tr
 from . import symbols
 from .symbols import ALARM, GREY, INK
 
-Rule = QgsRuleBasedRenderer.Rule
-
 _MOST_NAMES, _MOST_ALARMS = 60, 20  # labels in view
 _BUSY, _CROWD = 400, 1500  # points, from which symbols are drawn smaller
 _ANY_SCALE = 1e30
@@ -96,7 +94,7 @@ def set_exaggeration(layer: QgsVectorLayer, factor: float | None) -> None:
         raise SettingError(tr("The exaggeration must be a positive number, not {}.").format(factor))
     QgsExpressionContextUtils.setLayerVariable(layer, "datumfit_exaggeration", factor)
     if (rule := rule_of(layer, "reference")) is not None:
-        rule.setLabel(tr("Reference, drawn × {}").format(f"{factor:,.10g}"))
+        rule.setLabel(tr("Reference (× {})").format(f"{factor:,.10g}"))
         layer.setRenderer(layer.renderer().clone())  # tells the legend
     layer.triggerRepaint()
 
@@ -127,7 +125,7 @@ def _variable(layer: QgsVectorLayer, name: str) -> float:
     return float(QgsExpressionContextUtils.layerScope(layer).variable(f"datumfit_{name}"))
 
 
-def rule_of(layer: QgsVectorLayer, key: str) -> Rule | None:
+def rule_of(layer: QgsVectorLayer, key: str) -> QgsRuleBasedRenderer.Rule | None:
     """None where the user has replaced or removed it."""
     renderer = layer.renderer()
     if not isinstance(renderer, QgsRuleBasedRenderer):
@@ -135,7 +133,7 @@ def rule_of(layer: QgsVectorLayer, key: str) -> Rule | None:
     return renderer.rootRule().findRuleByKey(_KEY + key)
 
 
-def _keep_edits(old: Rule, new: Rule) -> None:
+def _keep_edits(old: QgsRuleBasedRenderer.Rule, new: QgsRuleBasedRenderer.Rule) -> None:
     for rule in old.children():
         match = new.findRuleByKey(rule.ruleKey())
         if match is not None:
@@ -147,20 +145,24 @@ def _keep_edits(old: Rule, new: Rule) -> None:
             new.appendChild(rule.clone())
 
 
-def _made(key: str, label: str, condition: str = "", symbol: QgsSymbol | None = None) -> Rule:
+def _made(
+    key: str, label: str, condition: str = "", symbol: QgsSymbol | None = None
+) -> QgsRuleBasedRenderer.Rule:
     rule = symbols.rule(label, condition, symbol)
     rule.setRuleKey(_KEY + key)
     return rule
 
 
-def _group(key: str, label: str, condition: str, rules: Iterator[Rule]) -> Rule:
+def _group(
+    key: str, label: str, condition: str, rules: Iterator[QgsRuleBasedRenderer.Rule]
+) -> QgsRuleBasedRenderer.Rule:
     group = _made(key, label, condition)
     for rule in rules:
         group.appendChild(rule)
     return group
 
 
-def _groups(drawn: ResidualMap, anchor: str, size: float) -> Iterator[Rule]:
+def _groups(drawn: ResidualMap, anchor: str, size: float) -> Iterator[QgsRuleBasedRenderer.Rule]:
     """In the order of drawing, which is also the legend's."""
     if drawn.has_arrows:
         title = _title(drawn.main, tr("Cross-validated residual"), tr("Residual"))
@@ -215,7 +217,7 @@ def _classes(value: str, steps: tuple[int, ...], step: float) -> Iterator[tuple[
     yield tr("over {} {}").format(texts[-1], unit), f"{value} > {breaks[-1]}"
 
 
-def _arrow_rules(drawn: ResidualMap, size: float) -> Iterator[Rule]:
+def _arrow_rules(drawn: ResidualMap, size: float) -> Iterator[QgsRuleBasedRenderer.Rule]:
     classes = _classes('"arrow_m"', _ARROW_STEPS, drawn.step)
     for index, (colour, (label, condition)) in enumerate(zip(symbols.SIZE_COLOURS, classes)):
         symbol = symbols.marker("circle", 1.5 * size, colour, colour, 0)
@@ -225,7 +227,9 @@ def _arrow_rules(drawn: ResidualMap, size: float) -> Iterator[Rule]:
         yield _made(f"arrow{index}", label, condition, symbol)
 
 
-def _height_rules(drawn: ResidualMap, axis: str, size: float) -> Iterator[Rule]:
+def _height_rules(
+    drawn: ResidualMap, axis: str, size: float
+) -> Iterator[QgsRuleBasedRenderer.Rule]:
     classes = _classes(f'coalesce("cv_{axis}", "{axis}")', _HEIGHT_STEPS, drawn.height_step)
     for index, (colour, (label, condition)) in enumerate(zip(symbols.SIGNED_COLOURS, classes)):
         symbol = symbols.marker("circle", 2.4 * size, colour, INK, 0.12)
@@ -236,10 +240,10 @@ def _height_rules(drawn: ResidualMap, axis: str, size: float) -> Iterator[Rule]:
         yield _made(f"height{index}", label, condition, symbol)
 
 
-def _role_rules(drawn: ResidualMap, size: float) -> Iterator[Rule]:
+def _role_rules(drawn: ResidualMap, size: float) -> Iterator[QgsRuleBasedRenderer.Rule]:
     """Only for the roles that occur. A point whose height has another role gets both marks."""
     parts, wide = drawn.fit.parts, size * (1.0 if drawn.heights is None else 1.4)
-    blunder = symbols.marker("cross2", 2.8 * size, stroke=ALARM, width=0.6 * size)
+    blunder = symbols.marker("cross2", 2.8 * size**0.5, stroke=ALARM, width=0.6)
     shaft = _shaft("arrow", "arrow_m")
     for geometry, symbol in (
         (f'if("arrow_m" > {_LONGEST}, {shaft}, NULL)', symbols.broken_arrow(ALARM)),
@@ -247,10 +251,15 @@ def _role_rules(drawn: ResidualMap, size: float) -> Iterator[Rule]:
     ):
         own = f"if(\"role\" = 'blunder', {geometry}, NULL)"
         blunder.insertSymbolLayer(0, symbols.generated(own, symbol))
+    for index in range(blunder.symbolLayerCount()):
+        blunder.symbolLayer(index).setRenderingPass(1)  # above its neighbours
     marks = {
         "fit": (tr("Fit"), symbols.marker("circle", 1.7 * wide, width=0.12)),
         "held": (tr("Held"), symbols.marker("square", 2.5 * wide, width=0.35)),
-        "check": (tr("Check (its own residual)"), symbols.marker("triangle", 3.6 * wide)),
+        "check": (
+            tr("Check (its own residual)"),
+            symbols.marker("triangle", 3.6 * wide, width=0.3),
+        ),
         "off": (tr("Off"), symbols.marker("diamond", 2.6 * size, stroke=GREY, width=0.3)),
         "missing": (tr("Empty value"), symbols.marker("cross", 2.4 * size, stroke=GREY, width=0.3)),
         "blunder": (tr("Blunder, left out"), blunder),
@@ -274,7 +283,7 @@ def _either(drawn: ResidualMap, field: str) -> str:
     return ", ".join(f'"{field}{end}"' for end in _endings(drawn))
 
 
-def _reference_rule(anchor: str, pointed: bool) -> Rule:
+def _reference_rule(anchor: str, pointed: bool) -> QgsRuleBasedRenderer.Rule:
     """One point near the arrow draws it."""
     start = "make_point(@datumfit_reference_x, @datumfit_reference_y)"
     end = f"translate({start}, @datumfit_reference * @datumfit_exaggeration, 0)"

@@ -84,13 +84,14 @@ def contours(
     )
     if not levels or np.nanmax(heights) - np.nanmin(heights) < 1e-6:
         return []
-    features, fields = [], contour_fields()
+    features: list[QgsFeature] = []
+    fields = contour_fields()
     for level, line in isolines(heights.reshape(cells.rows, cells.columns), levels):
         if (line[0] != line[-1]).any():  # GDAL guesses the last half cell of an open line
             line = line[1:-1]
         if len(line) < 2:
             continue
-        features.append(QgsFeature(fields, len(features) + 1))
+        features.append(QgsFeature(fields))
         features[-1].setAttributes([level, int(round(level / interval) % 5 == 0)])
         features[-1].setGeometry(QgsGeometry(line_string(cells.places(line))))
     return features

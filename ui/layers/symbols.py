@@ -26,7 +26,8 @@ SIZE_COLOURS = ("#7ad151", "#22a884", "#2a788e", "#414487", "#440154")
 SIGNED_COLOURS = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
 ALARM = "#d55e00"
 INK = "#222222"
-GREY = "#8c8c8c"
+MARK = "#6b6b6b"  # shows on white paper and in a dark theme's legend
+GREY = "#999999"
 CLEAR = "0,0,0,0"
 
 
@@ -44,7 +45,7 @@ def label_rule(
 
 
 def marker(
-    shape: str, size: float, fill: str = CLEAR, stroke: str = INK, width: float = 0.2
+    shape: str, size: float, fill: str = CLEAR, stroke: str = MARK, width: float = 0.2
 ) -> QgsMarkerSymbol:
     properties = {"name": shape, "size": size, "color": fill, "outline_color": stroke}
     properties["outline_width"] = width
@@ -83,7 +84,7 @@ def broken_arrow(colour: str) -> QgsLineSymbol:
 
 def drawing(expression: str, symbol: QgsSymbol) -> QgsMarkerSymbol:
     """Nothing but a generated line. A stroke stands in for it in the legend."""
-    whole = marker("line", 4.0, stroke=symbol.color().name(), width=0.4)
+    whole = marker("line", 4.0, width=0.4)
     whole.setAngle(90)
     _enable(whole.symbolLayer(0), "$id IS NULL")
     whole.appendSymbolLayer(generated(expression, symbol))

@@ -182,4 +182,4 @@ def _draft_contours(
     output = VectorOutput(Destination.of(path), source, [], crs)
     drafts.enter_context(output.opened([model_path]))
     if lines:
-        output.add(lines, [], np.zeros(len(lines), dtype=bool))
+        output.add(lines, np.arange(len(lines)) + 1, [], np.zeros(len(lines), dtype=bool))

@@ -63,7 +63,7 @@ def test_the_layers_hold_the_fit(project):
     np.testing.assert_allclose(places, result.points.target, rtol=0, atol=1e-6)
     moved = [[*f.geometry().asPoint()] for f in layers.transformed.getFeatures()]
     np.testing.assert_array_equal(moved, result.model.transform(result.points.source))
-    assert residuals.crs().authid() == "EPSG:32633"
+    assert residuals.crs().authid() == "EPSG:32633" and not residuals.isTemporary()
     assert residuals.featureCount() == 20 and layers.area.extent().contains(residuals.extent())
     (group,) = project.layerTreeRoot().children()
     assert [node.name() for node in group.children()] == [
