@@ -1,4 +1,4 @@
-"""Least-squares collocation: values = drift + signal + heavy-tailed noise.
+"""Least-squares collocation: values = drift + signal + Gaussian and heavy-tailed noise.
 
 The signal's covariance is a sum of Hirvonen functions (`spectrum`), with variances estimated from
 the points (`variances`). For east and north the drift includes conformal polynomials, the shape in
@@ -21,7 +21,7 @@ from .equations import Equations, relative_variances
 from .kernel_sum import KernelSum
 from .patches import MOST_IN_ONE_PATCH, cover, without_folds
 from .pins import MendedSurface, PinnedSurface, mending, support
-from .spectrum import CONFORMAL, NOISE, Spectrum
+from .spectrum import CONFORMAL, Spectrum
 from .tin import triangulate
 from .variances import Estimate, Field
 
@@ -41,9 +41,9 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     estimate.refine(patches, progress.between(0, 0.55))
     smooth = problem.solve(estimate, progress.between(0.55, 0.8))
     # At a point the surface falls short by exactly its noise variance times its weight.
-    noise = estimate.noise()[:, None]
+    noise, excess = estimate.noise()[:, None], estimate.noise() / estimate.usual_noise()
     residuals = noise * smooth.weights
-    giving_back = _GivingBack(samples, estimate.inflations, settings["exact"])
+    giving_back = _GivingBack(samples, excess, settings["exact"])
     shares = giving_back.shares(residuals, np.arange(len(residuals)))
     details = _details(estimate, size, problem.drift.reach, shares)
     learned = Learned(giving_back.surface(smooth, residuals * shares[:, None]), details)
@@ -93,7 +93,7 @@ class _Problem:
         stated, inflations = relative_variances(self.samples), np.ones(len(positions))
         for _ in range(10):
             coefficients = _least_squares(basis, self.values, inflations * np.maximum(stated, 1))
-            residuals = self.values - basis @ coefficients
+            residuals: Array = self.values - basis @ coefficients
             sizes = lengths(as_real(residuals))
             excess = sizes / (_GROSS * max(float(np.median(sizes)), _SMALLEST_SIZE))
             inflations = np.where(held, 1, np.maximum(excess, 1) ** 4)
@@ -118,18 +118,18 @@ class _GivingBack:
     """Decides how much each point gets back of what the smooth surface leaves there."""
 
     samples: Samples
-    inflations: Array
+    excess: Array  # each point's noise variance over the usual one
     exact: bool
 
     def shares(self, residuals: Array, rows: Array) -> Array:
         """For these points, with no others to go by."""
         if self.exact:
             return np.ones(len(rows))
-        doubt = np.maximum(1 - _DOUBTFUL / self.inflations[rows], 0)
+        doubt = np.maximum(1 - _DOUBTFUL / self.excess[rows], 0)
         if not doubt.any():
             return doubt
-        given = self.samples.inputs, self.samples.values, residuals, self.samples.groups
-        return doubt * support(*(each[rows] for each in given), doubt)
+        inputs, values, groups = self.samples.inputs, self.samples.values, self.samples.groups
+        return doubt * support(inputs[rows], values[rows], residuals[rows], groups[rows], doubt)
 
     def held_out(self, residuals: Array, out: Array) -> Array | float:
         """What the points of this mask get from the residuals of the others."""
@@ -155,9 +155,11 @@ def _details(estimate: Estimate, size: float, reach: float, shares: Array) -> di
     variances = estimate.variances
     distances = np.geomspace(1e-6 * reach, 2 * reach, 400)
     semivariances = -estimate.spectrum.kernel(variances)(distances**2)
-    usual = np.where(estimate.inflations > _DOUBTFUL, 1, estimate.inflations).mean()
+    noise, usual = estimate.noise(), estimate.usual_noise()
+    doubtful = noise > _DOUBTFUL * usual
+    typical = np.mean(np.where(doubtful, usual, noise) / estimate.field.noise_shape)
     return {
-        "Noise (m)": float(size * np.sqrt(variances[NOISE] * usual)),
+        "Noise (m)": float(size * np.sqrt(typical)),
         "Correlation length (m)": float(np.interp(semivariances[-1] / 2, semivariances, distances)),
-        "Points weighted down": int(((estimate.inflations > _DOUBTFUL) & (shares < 0.5)).sum()),
+        "Points weighted down": int((doubtful & (shares < 0.5)).sum()),
     }

@@ -74,7 +74,7 @@ class _Boxes:
 
     def is_crowded(self) -> bool:
         near = sum(self.counts[a] @ self.counts[b] for a, b in map(self.pairs, _TOUCHING))
-        return self.depth < _DEEPEST and near > _MOST_NEAR_PAIRS * len(self.places)
+        return self.depth < _DEEPEST and bool(near > _MOST_NEAR_PAIRS * len(self.places))
 
 
 @dataclass(frozen=True, eq=False)

@@ -123,8 +123,8 @@ def _nearest_earlier(tree: cKDTree, points: Array) -> Array:
 
 def _standardised_contrasts(places: Array, kernel: Kernel, noise: Array) -> Array:
     """For each set of places, the coefficients of the first one's standardised prediction error."""
-    axes = np.moveaxis(places, 2, 0)
-    matrices = kernel(sum(np.square(axis[:, None] - axis[..., None]) for axis in axes))
+    x, y = (axis[:, None] - axis[..., None] for axis in np.moveaxis(places, 2, 0))
+    matrices = kernel(x * x + y * y)
     diagonal = np.arange(places.shape[1])
     matrices[:, diagonal, diagonal] += noise
     first = np.zeros((*noise.shape, 1))

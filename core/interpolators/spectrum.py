@@ -11,7 +11,9 @@ from scipy.spatial import cKDTree
 from ..numerics import Array
 from .kernels import HirvonenSum
 
-NOISE, CONFORMAL = -2, -1  # their places among the variances, after those of the lengths
+# Places among the variances: those of the lengths, of Gaussian noise, of heavy-tailed noise, and of
+# the conformal polynomials.
+SIGNAL, PLAIN_NOISE, TAILED_NOISE, CONFORMAL = slice(-3), -3, -2, -1
 
 _LENGTH_RATIO = 3.0
 _LONGEST = 10.0  # in units of the points' reach
@@ -21,7 +23,8 @@ _SLOPE, _SLOPE_VARIANCE = 1.8, 1.0  # against ln length: 1 is a random walk, 2 a
 _BEND_VARIANCE = 3.0  # the slope's own random walk, per unit of ln length
 _JITTER_VARIANCE = 0.3
 _LEVEL_VARIANCE = 100.0
-_NOISE_LEVEL, _NOISE_VARIANCE = -2.5, 4.0  # against the signal at the points' spacing
+# Of the plain and the tailed noise, against the signal at the points' spacing.
+_NOISE_LEVELS, _NOISE_VARIANCES = (-3.5, -2.5), (16.0, 4.0)
 _CONFORMAL_LEVEL, _CONFORMAL_VARIANCE = -4.0, 9.0  # against the values' own variance
 
 
@@ -43,9 +46,9 @@ class Spectrum:
         count = int(np.ceil(np.log(_LONGEST * reach / shortest) / np.log(_LENGTH_RATIO))) + 1
         lengths = _LONGEST * reach / _LENGTH_RATIO ** np.arange(count)[::-1]
         rungs = np.log(lengths / spacing)
-        mean = np.append(_SLOPE * rungs, _NOISE_LEVEL)
-        mean -= np.log(np.exp(mean) @ np.append(reach**2 / (reach**2 + lengths**2), 1))
-        covariance = block_diag(_ladder_covariance(rungs), _NOISE_VARIANCE) + _LEVEL_VARIANCE
+        mean = np.append(_SLOPE * rungs, _NOISE_LEVELS)
+        mean -= np.log(np.exp(mean) @ np.append(reach**2 / (reach**2 + lengths**2), [1, 1]))
+        covariance = block_diag(_ladder_covariance(rungs), *_NOISE_VARIANCES) + _LEVEL_VARIANCE
         precision = np.linalg.inv(block_diag(covariance, _CONFORMAL_VARIANCE))
         return cls(lengths, np.append(mean, _CONFORMAL_LEVEL), precision)
 
@@ -56,7 +59,7 @@ class Spectrum:
         return np.divide(squares, sums, out=sums)
 
     def kernel(self, variances: Array) -> HirvonenSum:
-        return HirvonenSum(self.lengths, variances[:NOISE])
+        return HirvonenSum(self.lengths, variances[SIGNAL])
 
 
 def _spacing_and_shortest(positions: Array, reach: float) -> tuple[float, float]:

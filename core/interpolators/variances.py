@@ -15,15 +15,15 @@ from ..numerics import Array
 from ..progress import Progress
 from .drift import as_real, as_type_of
 from .patches import Patch, misfit_weights
-from .spectrum import CONFORMAL, NOISE, Spectrum
+from .spectrum import CONFORMAL, PLAIN_NOISE, SIGNAL, TAILED_NOISE, Spectrum
 
 _STEPS = 12
 _LONGEST_STEP = 1.5
 _DAMPING = 0.3
 _FREE = 1e6  # the variance of a coefficient that the trend has taken out
 
-# A point's noise variance is the usual one times one of these, with odds that give the tails of
-# Student's t with 2.5 degrees of freedom.
+# A point's tailed noise variance is the usual one times one of these, with odds that give the
+# tails of Student's t with 2.5 degrees of freedom.
 _INFLATIONS = 4.0 ** np.arange(20)
 _LOG_ODDS = -2.5 / 2 * np.log(_INFLATIONS)
 
@@ -44,7 +44,7 @@ class Estimate:
     def __init__(self, field: Field, spectrum: Spectrum, inflations: Array) -> None:
         self.field, self.spectrum = field, spectrum
         self.log_variances = spectrum.mean.copy()
-        self.inflations = inflations  # (n,) of each point's noise variance
+        self.inflations = inflations  # (n,) of each point's tailed noise variance
         self._columns = as_real(field.values).shape[1]
         self._latest: tuple[Patch, Array] | None = None
 
@@ -53,15 +53,24 @@ class Estimate:
         return np.exp(self.log_variances)
 
     def noise(self, rows: Array | slice = slice(None)) -> Array:
-        """The points' noise variances, with a floor that keeps the equations well conditioned."""
-        variances = self.variances
-        floor = 1e-8 + 1e-12 * variances[:NOISE].sum()
-        return (variances[NOISE] * self.field.noise_shape[rows] + floor) * self.inflations[rows]
+        """The points' noise variances."""
+        plain, tailed = self._noises(rows)
+        return plain + tailed * self.inflations[rows]
+
+    def usual_noise(self) -> Array:
+        """The same without any inflation."""
+        return np.add(*self._noises(slice(None)))
+
+    def _noises(self, rows: Array | slice) -> tuple[Array, Array]:
+        """The tailed noise has a floor that keeps the equations well conditioned."""
+        variances, shape = self.variances, self.field.noise_shape[rows]
+        floor = 1e-8 + 1e-12 * variances[SIGNAL].sum()
+        return variances[PLAIN_NOISE] * shape, variances[TAILED_NOISE] * shape + floor
 
     def misfit_weights(self, patch: Patch) -> Array:
         """The patch's matrix P under the present variances."""
         variances, rows = self.variances, patch.rows
-        covariance = np.tensordot(variances[:NOISE], self._correlations(patch), 1)
+        covariance = np.tensordot(variances[SIGNAL], self._correlations(patch), 1)
         covariance[np.diag_indices(len(rows))] += self.noise(rows)
         bases = self.field.free_basis[rows], self.field.conformal_basis[rows]
         priors = np.repeat([_FREE, variances[CONFORMAL]], [basis.shape[1] for basis in bases])
@@ -88,7 +97,7 @@ class Estimate:
             misses[core] = squares * miss_variances[core] ** 2
         overlap = sum(len(patch.rows) for patch in patches) / count
         gradient /= overlap
-        gradient[NOISE] = self._revise_inflations(misses, miss_variances)
+        gradient[TAILED_NOISE] = self._revise_inflations(misses, miss_variances)
         self.log_variances += boldness * self._newton_step(gradient, information / overlap)
 
     def _derivatives(self, patch: Patch, matrix: Array, weights: Array) -> tuple[Array, Array]:
@@ -99,13 +108,13 @@ class Estimate:
         """
         rows, variances = patch.rows, self.variances
         correlations, conformal = self._correlations(patch), self.field.conformal_basis[rows]
-        noise_shape = self.field.noise_shape[rows] * self.inflations[rows]
-        others = [noise_shape[:, None] * weights, conformal @ (conformal.conj().T @ weights)]
+        noises = self.field.noise_shape[rows] * [np.ones(len(rows)), self.inflations[rows]]
+        others = [*(noises[..., None] * weights), conformal @ (conformal.conj().T @ weights)]
         signals = as_type_of(weights, correlations @ as_real(weights))
         parts = np.concatenate([signals, others]) * variances[:, None, None]
         traces = np.append(
             correlations.reshape(len(correlations), -1) @ matrix.real.ravel(),
-            [matrix.diagonal().real @ noise_shape, np.vdot(conformal, matrix @ conformal).real],
+            [*(noises @ matrix.diagonal().real), np.vdot(conformal, matrix @ conformal).real],
         )
         flat = parts.reshape(len(parts), -1).conj()
         gradient = (flat @ weights.ravel()).real - self._columns * variances * traces
@@ -115,11 +124,10 @@ class Estimate:
     def _revise_inflations(self, misses: Array, miss_variances: Array) -> float:
         """Weighs each inflation by how well it explains a point's squared leave-one-out miss.
 
-        Returns the gradient for the log noise variance under that heavy-tailed mixture.
+        Returns the gradient for the tailed noise's log variance under that mixture.
         """
-        noise = self.noise()
-        usual = noise / self.inflations
-        unexplained = np.maximum(miss_variances - noise, 1e-12)
+        usual = self._noises(slice(None))[1]
+        unexplained = np.maximum(miss_variances - usual * self.inflations, 1e-12)
         own = usual[:, None] * _INFLATIONS
         totals = unexplained[:, None] + own
         surprises = misses[:, None] / totals

@@ -75,7 +75,7 @@ def test_the_variances_maximise_the_restricted_likelihood_times_the_prior():
 
     def cost(logs):
         covariance = hirvonen(squares, spectrum.lengths, np.exp(logs))
-        covariance = contrasts.T @ (covariance + np.exp(logs[-2]) * np.eye(60)) @ contrasts
+        covariance = contrasts.T @ (covariance + np.exp(logs[-3:-1]).sum() * np.eye(60)) @ contrasts
         seen, offset = contrasts.T @ values[:, 0], logs - spectrum.mean
         likelihood = np.linalg.slogdet(covariance)[1] + seen @ np.linalg.solve(covariance, seen)
         return likelihood + offset @ spectrum.precision @ offset
@@ -108,6 +108,13 @@ def test_the_planted_noise_is_found_and_filtered(outputs):
     samples = samples_of(inputs, noisy(inputs, 0.01, outputs))
     assert learn(samples).details["Noise (m)"] == pytest.approx(0.01, rel=0.25)
     assert error(samples) < 0.005 * np.sqrt(outputs)
+
+
+def test_gaussian_noise_is_not_taken_for_short_waves():
+    inputs = positions(400)
+    learned = learn(samples_of(inputs, noisy(inputs, 0.01) - field(inputs)))
+    assert learned.details["Noise (m)"] == pytest.approx(0.01, rel=0.1)
+    assert rms(learned.surface.formula(inputs)) < 0.003
 
 
 @pytest.mark.parametrize("size", [0.05, 0.5, 500])

@@ -46,7 +46,7 @@ def test_each_point_is_in_the_core_of_one_patch():
 
 
 def test_a_large_network_needs_no_dense_matrix():
-    count, probes = 5000, positions(500, 1)
+    count, probes = 4000, positions(500, 1)
     inputs = positions(count)
     values = field(inputs) + np.random.RandomState(1).normal(0, 0.01, (count, 2))
     tracemalloc.start()
@@ -54,4 +54,4 @@ def test_a_large_network_needs_no_dense_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * count**2 / 4
-    assert lengths(learned.surface.predict(probes) - field(probes)).mean() < 0.003
+    assert lengths(learned.surface.predict(probes) - field(probes)).mean() < 0.002
