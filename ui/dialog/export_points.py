@@ -28,6 +28,7 @@ from ...core.systems import System
 from ..layers.crs import wkt_of
 from ..layers.field_points import PointExport
 from ..layers.point_file_texts import writing_texts
+from ..layers.point_table import PointTable
 from ..layers.vector_sources import VectorSource
 from ..translation import tr
 from .editors import choice_box, narrow, with_tip
@@ -152,7 +153,7 @@ class ExportPointsDialog(QDialog):
         editors = self.editors
         if (layer := editors["layer"].currentLayer()) is None:
             raise InputError(tr("The project has no point layer."))
-        source = VectorSource.of(layer, selected=self.selected.isChecked())
+        source = PointTable.of_layer(layer, self.selected.isChecked()), VectorSource.of(layer).path
         fields = (editors[name].currentField() for name in ("name", "code", "height"))
         chosen = {
             name: editors[name].currentData()
@@ -161,7 +162,7 @@ class ExportPointsDialog(QDialog):
         }
         numbers = {name: editors[name].value() for name in ("zone", "decimals")}
         encoding = editors["encoding"].currentText().strip()
-        return PointExport(source, *fields), WriteOptions(**chosen, **numbers, encoding=encoding)
+        return PointExport(*source, *fields), WriteOptions(**chosen, **numbers, encoding=encoding)
 
     def _offer_what_applies(self) -> None:
         editors, layer = self.editors, self.editors["layer"].currentLayer()

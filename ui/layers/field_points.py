@@ -21,7 +21,7 @@ from ...core.pointfiles.writing import write_points
 from ...core.progress import Progress
 from ...core.systems import System
 from ..translation import tr
-from .crs import crs_of, wkt_of
+from .crs import crs_of
 from .fields import make_field
 from .output_files import check_not_input
 from .point_table import PointTable
@@ -82,41 +82,36 @@ def save_layer(
 class PointExport:
     """A layer, and the fields that hold its names, codes and heights."""
 
-    source: VectorSource
+    table: PointTable
+    file: str  # the layer's own, which is never written over
     name: str = ""
     code: str = ""
     height: str = ""
 
     def write(self, path: Path, options: WriteOptions, progress: Progress) -> tuple[int, list[str]]:
         """Gives the number of points written, and notes."""
-        check_not_input(path, [self.source.path])
+        check_not_input(path, [self.file])
         points = self.points(progress.between(0, 0.6))
         notes = write_points(points, path, options, progress.between(0.6, 1))
         if not points.has_heights:
             notes.append(tr("The points have no heights, so that column is empty."))
         return int(points.placed.sum()), notes
 
-    def points(self, progress: Progress, most: int = MOST_ROWS) -> FieldPoints:
-        source = self.source
-        if source.count > MOST_ROWS:
-            text = tr("'{}' has {:,} features; a point file takes {:,}.")
-            raise InputError(text.format(source.name, source.count, MOST_ROWS))
-        kind, crs = QgsWkbTypes.geometryType(source.wkb_type), wkt_of(source.crs)
-        table = PointTable(
-            source.name, source.fields, kind, crs, lambda _: islice(source.features(), most)
-        )
-        columns = table.read([self.name, self.code, self.height], progress)
-        count = len(columns.geometries)
+    def points(self, progress: Progress, most: int = MOST_ROWS + 1) -> FieldPoints:
+        columns = self.table.read([self.name, self.code, self.height], progress, most)
+        if (count := len(columns.geometries)) > MOST_ROWS:
+            text = tr("'{}' has over {:,} features, the most that a point file takes.")
+            raise InputError(text.format(self.table.title, MOST_ROWS))
         names = list(map(name_text, columns.values.get(self.name, range(1, count + 1))))
         codes = list(map(name_text, columns.values.get(self.code, [""] * count)))
         positions = list(map(_position, columns.geometries))
         if wrong := [name for name, position in zip(names, positions) if position is None]:
             text = tr("In '{}' these features are not one point each: {}.")
-            raise InputError(text.format(source.name, listed(wrong)))
+            raise InputError(text.format(self.table.title, listed(wrong)))
         coordinates = np.array(positions, dtype=float).reshape(-1, 3)
         if self.height:
             coordinates[:, 2] = _heights(columns.values[self.height], names, self.height)
-        return FieldPoints(names, codes, coordinates, System.of(crs))
+        return FieldPoints(names, codes, coordinates, System.of(self.table.crs))
 
 
 def _position(geometry: QgsGeometry) -> tuple[float, float, float] | None:

@@ -20,6 +20,7 @@ from qgis.core import (
 from ...core.errors import InputError
 from ...core.pointfiles import options as choices
 from ..layers.point_file_texts import writing_texts
+from ..layers.point_table import PointTable
 from ..translation import tr
 from .base import Algorithm, Parameters, choice, progress_of
 
@@ -82,12 +83,8 @@ class ExportPoints(Algorithm):
         if isinstance(given, QgsProcessingFeatureSourceDefinition):
             given = given.source
         layer = self.parameterAsVectorLayer({"INPUT": given}, "INPUT", context)
-        self._refusal = None
-        try:
-            part = self.parameterAsSource(parameters, "INPUT", context)
-            self._source = VectorSource.of(layer, part)
-        except InputError as error:
-            self._refusal = error
+        readable = layer is not None and layer.isValid() and layer.isSpatial()
+        self._file = VectorSource.of(layer).path if readable else ""
         return True
 
     def execute(
@@ -95,20 +92,21 @@ class ExportPoints(Algorithm):
     ) -> Parameters:
         from ..layers.field_points import PointExport
 
-        if self._refusal is not None:
-            raise self._refusal
+        if (source := self.parameterAsSource(parameters, "INPUT", context)) is None:
+            raise InputError(self.invalidSourceError(parameters, "INPUT"))
 
         def text(name: str) -> str:
             return self.parameterAsString(parameters, name.upper(), context)
 
         def field(name: str) -> str:
-            return text(f"{name}_field") or name * (self._source.fields.lookupField(name) >= 0)
+            return text(f"{name}_field") or name * (source.fields().lookupField(name) >= 0)
 
         chosen: Parameters = {name: text(name) for name in (*_CHOICES, "encoding")}
         for name in _NUMBERS:
             chosen[name] = self.parameterAsInt(parameters, name.upper(), context)
         options = choices.WriteOptions(**chosen)
-        export = PointExport(self._source, field("name"), field("code"), text("height_field"))
+        fields = field("name"), field("code"), text("height_field")
+        export = PointExport(PointTable.of_source(source), self._file, *fields)
         path = self.parameterAsFileOutput(parameters, "OUTPUT", context)
         count, notes = export.write(Path(path), options, progress_of(feedback))
         if not export.name:
