@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
+    QgsFeatureIterator,
     QgsFeatureRequest,
     QgsFields,
     QgsGeometry,
@@ -37,7 +38,7 @@ class VectorSource:
     """Made on the layer's thread. It outlives the layer, and any thread may read it."""
 
     name: str
-    features: Callable[[], Iterable[QgsFeature]]
+    features: Callable[[], QgsFeatureIterator]
     fields: QgsFields
     wkb_type: QgsWkbTypes.Type
     crs: QgsCoordinateReferenceSystem
@@ -74,27 +75,30 @@ class VectorSource:
         return f"{self.path}|layername={self.table}" if self.table else self.path
 
     def batches(self, progress: Progress) -> Iterator[tuple[list[QgsFeature], Vertices]]:
-        reader, done = self._saved_first(), 0
-        while True:
-            progress(done / max(self.count, done, 1))
-            with _collector_paused():
-                features, geometries = _next_batch(reader)
-            if not features:
-                break
-            yield features, Vertices(geometries)
-            done += len(features)
+        # QGIS crashes if a removed layer's source is freed before an iterator that is still open.
+        with closing(self.features()) as iterator:
+            reader, done = _saved_first(iterator), 0
+            while True:
+                progress(done / max(self.count, done, 1))
+                with _collector_paused():
+                    features, geometries = _next_batch(reader)
+                if not features:
+                    break
+                yield features, Vertices(geometries)
+                done += len(features)
         if self.path and done < self.count:  # QGIS stops at a read error without a word
             text = tr("Only {:,} of the {:,} features of {} can be read. Is its file damaged?")
             raise InputError(text.format(done, self.count, self.name))
 
-    def _saved_first(self) -> Iterator[QgsFeature]:
-        """Unsaved features come first and have no id yet. They get the ones after all others."""
-        features, unsaved = iter(self.features()), []
-        for feature in features:
-            if feature.id() >= 0:
-                return chain([feature], features, unsaved)
-            unsaved.append(feature)
-        return iter(unsaved)
+
+def _saved_first(features: QgsFeatureIterator) -> Iterator[QgsFeature]:
+    """Unsaved features come first and have no id yet. They get the ones after all others."""
+    unsaved: list[QgsFeature] = []
+    for feature in features:
+        if feature.id() >= 0:
+            return chain([feature], features, unsaved)
+        unsaved.append(feature)
+    return iter(unsaved)
 
 
 def _next_batch(reader: Iterator[QgsFeature]) -> tuple[list[QgsFeature], list[bytes]]:

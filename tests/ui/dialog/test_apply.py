@@ -1,5 +1,6 @@
 """The dialog that transforms many layers."""
 
+import gc
 import time
 
 import numpy as np
@@ -133,5 +134,6 @@ def test_interruptions_during_a_run(project, tmp_path, event):
         "cancel": dialog.progress.cancel,
     }[event]()
     wait()
+    gc.collect()
     made = [layer.featureCount() for layer in project.mapLayersByName("many_transformed")]
     assert made == ([9000] if event == "remove" else []) and dialog.run_button.isEnabled()

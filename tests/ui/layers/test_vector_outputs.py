@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -124,13 +125,13 @@ def test_an_old_shapefiles_crs_and_index_do_not_outlive_it(tmp_path):
 
 
 def test_a_locked_shapefile_keeps_its_sidecars(tmp_path, monkeypatch):
-    output, replace = old_output(tmp_path, "out.shp"), Path.replace
+    output, rename = old_output(tmp_path, "out.shp"), Path.replace
     before = contents(tmp_path)
 
     def locked(path, target):
         if str(target) == output:
             raise PermissionError(13, "In use")
-        return replace(path, target)
+        return rename(path, target)
 
     monkeypatch.setattr(Path, "replace", locked)
     with pytest.raises(OutputError, match="In use"):
@@ -201,6 +202,14 @@ def test_a_layer_with_no_features(tmp_path, name):
     layer = layer_of(*POINTS)
     layer.dataProvider().truncate()
     assert opened(transform(layer, tmp_path / name).uri).featureCount() == 0
+
+
+def test_a_cancelled_run_on_a_removed_layer_leaves_no_iterator_open(tmp_path):
+    source = VectorSource.of(opened(written(layer_of(*POINTS), tmp_path / "in.gpkg")))
+    iterator = source.features()
+    with pytest.raises(CancelledError):
+        next(replace(source, features=lambda: iterator).batches(Progress(cancelled=lambda: True)))
+    assert iterator.isClosed()
 
 
 CHILD = """
