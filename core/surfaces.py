@@ -105,9 +105,9 @@ class Surfaces:
         """Source metres spread over the control area."""
         part = self.model.parts[0]
         nodes, beyond = part.area.nodes()
-        return self.sheet.to_frame(
-            self.sheet.of_frame(lifted(self.model, part, nodes[beyond <= 0]))
-        )
+        # A dense network's margin is many spacings wide, and says nothing of its inside.
+        inside = nodes[beyond <= min(0, part.area.spacing / 2 - part.area.buffer)]
+        return self.sheet.to_frame(self.sheet.of_frame(lifted(self.model, part, inside)))
 
     def cells(self, box: Sequence[float] | None = None, size: float = 0.0) -> Cells:
         """`box` is left, bottom, right and top on the sheet; `size` is in metres."""

@@ -1,6 +1,7 @@
 import numpy as np
 import planted
 import pytest
+import surveys
 from datumfit.core import CommonPoints, fit, proj
 from osgeo import gdal
 from qgis.core import (
@@ -146,3 +147,16 @@ def test_a_cancelled_run_writes_nothing(toolbox, tmp_path):
     with pytest.raises(QgsProcessingException, match="Cancelled"):
         toolbox("surfacemap", feedback=feedback, MODEL=path, **outputs(tmp_path))
     assert [file.name for file in tmp_path.iterdir()] == ["model.json"]
+
+
+def test_the_height_surface_includes_the_geoid(toolbox, tmp_path):
+    rows = surveys.read_rows("colorado_geoid.csv")[::12]
+    table = surveys.columns(rows, "x", "y", "source_height", "target_height")
+    points = CommonPoints.height(table[:, :2], table[:, 2], table[:, 3], "EPSG:4326")
+    geoid = str(surveys.data_file("colorado_egm2008.tif"))
+    model, path = saved(tmp_path, points, "plane", geoid=geoid)
+    toolbox("surfacemap", MODEL=path, CELL_SIZE=20_000, CORRECTION=str(tmp_path / "c.tif"))
+    places, values, _ = read(tmp_path / "c.tif")
+    moved = model.transform(np.pad(places, ((0, 0), (0, 1))), strict=False)
+    assert np.nanmax(values) - np.nanmin(values) > 10
+    np.testing.assert_allclose(values[:, 0], moved[:, 2], rtol=0, atol=1e-5)
