@@ -43,7 +43,7 @@ class ApplyDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Transform layers"))
-        self.resize(680, 580)
+        self.resize(700, 640)
         self._project = QgsProject.instance()
         self.picker, self.direction, self.message = ModelPicker(model), QComboBox(), MessageStrip()
         self.layers, self.progress, self.results = (
@@ -55,6 +55,7 @@ class ApplyDialog(QDialog):
         self.direction.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
+        self.layers.setMinimumHeight(7 * self.fontMetrics().lineSpacing())
         self.results.hide()
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
@@ -129,8 +130,8 @@ class ApplyDialog(QDialog):
         return panel
 
     def _options_box(self) -> QWidget:
-        self.options = QgsCollapsibleGroupBoxBasic(tr("Options"))
-        grid, resampling = QGridLayout(self.options), QFormLayout()
+        box = QgsCollapsibleGroupBoxBasic(tr("Options"))
+        grid, resampling = QGridLayout(box), QFormLayout()
         for column, names in enumerate(
             (("uncertainty", "area_change", "junctions"), ("extrapolate", "ignore_crs"))
         ):
@@ -138,7 +139,7 @@ class ApplyDialog(QDialog):
                 grid.addWidget(self.switches[name], row, column)
         resampling.addRow(tr("Raster resampling"), self.resampling)
         grid.addLayout(resampling, 2, 1)
-        return self.options
+        return box
 
     def _model_changed(self) -> None:
         self.message.clear()
@@ -191,9 +192,11 @@ class ApplyDialog(QDialog):
     def _show_results(self, jobs: Sequence[Job], error: DatumFitError | None = None) -> None:
         layers = [layer for job in jobs if (layer := job.loaded()) is not None]
         self._project.addMapLayers(layers)
-        self.results.setHtml("".join(map(_described, jobs)))
+        # What is left ticked is what needs another try.
+        self.layers.tick({job.layer_id for job in jobs if job.outcome is None})
+        refused_first = sorted(jobs, key=lambda job: job.outcome is not None)
+        self.results.setHtml("".join(map(_described, refused_first)))
         self.results.setVisible(any(job.outcome or job.error for job in jobs))
-        self.options.setCollapsed(self.results.isVisibleTo(self) and len(layers) == len(jobs))
         count = tr("{} of {} layers transformed and added to the project.")
         count = count.format(len(layers), len(jobs))
         if error is not None:

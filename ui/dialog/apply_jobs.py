@@ -29,6 +29,7 @@ _LONGEST_NAME = 60  # letters, of up to four bytes each
 class Job:
     """Made on the main thread. The task fills in `outcome` or `error`."""
 
+    layer_id: str
     name: str
     source: VectorSource | RasterSource
     style: CarriedStyle
@@ -66,10 +67,10 @@ def plan_jobs(
         if isinstance(layer, QgsVectorLayer):
             source = VectorSource.of(layer, (selected and layer.selectedFeatureIds()) or None)
             path = folder and folder / f"{stems[-1]}.gpkg"
-            jobs.append(Job(name, source, CarriedStyle(layer), path, height_field))
+            jobs.append(Job(layer.id(), name, source, CarriedStyle(layer), path, height_field))
         else:
             path = (folder or scratch) / f"{stems[-1]}.tif"
-            jobs.append(Job(name, RasterSource.of(layer), CarriedStyle(layer), path))
+            jobs.append(Job(layer.id(), name, RasterSource.of(layer), CarriedStyle(layer), path))
     return jobs
 
 

@@ -153,7 +153,7 @@ class VectorOutput:
 
     def _check_warning(self, text: str) -> None:
         """GDAL only warns where it cuts a value short."""
-        if not self._cut_short and ("truncated" in text or "not successfully written" in text):
+        if text.startswith("Value") and ("truncated" in text or "not successfully" in text):
             self._cut_short = text
 
     def _keys(self, features: list[QgsFeature], ids: Array) -> list[int]:

@@ -27,6 +27,7 @@ from ...core.errors import InputError
 from ...core.progress import Progress
 from ...core.wkb import Vertices
 from ..translation import tr
+from .gdal_errors import gdal_errors
 
 _BATCH_FEATURES = 16_384
 _BATCH_BYTES = 1_000_000
@@ -75,20 +76,19 @@ class VectorSource:
         return f"{self.path}|layername={self.table}" if self.table else self.path
 
     def batches(self, progress: Progress) -> Iterator[tuple[list[QgsFeature], Vertices]]:
+        failing = tr("Can't read all of {}").format(self.name)
         # QGIS crashes if a removed layer's source is freed before an iterator that is still open.
         with closing(self.features()) as iterator:
             reader, done = _saved_first(iterator), 0
             while True:
                 progress(done / max(self.count, done, 1))
-                with _collector_paused():
+                # QGIS stops at a damaged record as if it were the end.
+                with gdal_errors(failing, InputError), _collector_paused():
                     features, geometries = _next_batch(reader)
                 if not features:
                     break
                 yield features, Vertices(geometries)
                 done += len(features)
-        if self.path and done < self.count:  # QGIS stops at a read error without a word
-            text = tr("Only {:,} of the {:,} features of {} can be read. Is its file damaged?")
-            raise InputError(text.format(done, self.count, self.name))
 
 
 def _saved_first(features: QgsFeatureIterator) -> Iterator[QgsFeature]:

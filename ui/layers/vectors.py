@@ -64,7 +64,9 @@ def transform_vector(
     if junctions is not None:
         notes.append(tr("Vertices added at T-junctions: {:,}.").format(inserted))
     outside = geometries.outside.count
-    summary = tr("{:,} features transformed, {:,} outside the control area.").format(count, outside)
+    summary = tr("Features transformed: {:,}. Outside the control area: {:,}.").format(
+        count, outside
+    )
     return Outcome(
         output.uri, crs, summary, notes, _warnings(geometries), output.layer, count, outside
     )
@@ -166,18 +168,21 @@ def _areas(geometries: list[bytes]) -> Array:
 def _warnings(geometries: GeometryMover) -> list[str]:
     mover = geometries.mover
     if mover.model.job == "height":
-        without_z = tr("Features with no Z, whose heights are not changed: {}.")
+        without_z = tr("Features with no Z get no new height (ids: {}).")
     elif mover.model.part("xyz"):
         without_z = tr(
             "Features with no Z were moved at the control points' median height, {height:.0f}, "
-            "and stay without one: {}."
+            "and stay without one (ids: {})."
         )
     else:
-        without_z = tr("Features with no Z were moved in plan only: {}.")
+        without_z = tr("Features with no Z were moved in plan only (ids: {}).")
     found = (
-        (geometries.outside, tr("Features outside the control area, where errors are larger: {}.")),
-        (geometries.far, tr("Features so far outside that they are probably misplaced: {}.")),
+        (geometries.outside, tr("Errors are larger outside the control area (ids: {}).")),
+        (geometries.far, tr("Some lie so far outside that they are probably misplaced (ids: {}).")),
         (geometries.without_z, without_z),
-        (geometries.without_height, tr("Features with no height or position get no new one: {}.")),
+        (
+            geometries.without_height,
+            tr("Features with no height or position get no new one (ids: {})."),
+        ),
     )
     return [text.format(tally, height=mover.usual_height) for tally, text in found if tally]

@@ -79,6 +79,7 @@ def test_a_refused_layer_does_not_stop_the_others(project):
     assert run(dialog).level == "error" and "1 of 2" in dialog.message.text()
     assert "<b>wrong</b>: Not transformed" in dialog.results.toPlainText()
     assert "swapped" in dialog.results.toPlainText() and named(project, "good_transformed")
+    assert dialog.layers.ticked(False) == [(wrong, "")]
 
 
 def test_junctions_are_kept_between_the_ticked_layers(project):
@@ -109,6 +110,7 @@ def test_old_files_are_replaced_only_on_a_yes(project, tmp_path, monkeypatch):
     assert contents(tmp_path) == before
     monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
     run(dialog)
+    dialog.layers.tick({named(project, "input").id()})
     run(dialog)  # the output is open in the project by now
     assert dialog.message.level == "success", dialog.results.toPlainText()
     assert len(vertices(tmp_path / "input_transformed.gpkg")) == 5

@@ -185,7 +185,7 @@ def test_features_outside_are_counted_named_and_flagged(toolbox, tmp_path):
     asked = {"INPUT": layer, "MODEL": saved(tmp_path), "UNCERTAINTY": True, "OUTPUT": "memory:"}
     results = toolbox("transformvector", feedback=feedback, **asked)
     assert (results["FEATURES"], results["OUTSIDE"]) == (4, 2)
-    assert "errors are larger: 2, 4." in feedback.said and "misplaced: 4." in feedback.said
+    assert "control area (ids: 2, 4)" in feedback.said and "misplaced (ids: 4)" in feedback.said
     features = list(results["OUTPUT"].getFeatures())
     assert [f["outside"] for f in features] == [0, 1, 0, 1]
     assert [f["radius_95"] for f in features] == list(model().uncertainty(vertices(layer)[:, :2]))
