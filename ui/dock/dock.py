@@ -224,8 +224,8 @@ class ResultsDock(QgsDockWidget):
             self._show_exaggeration()
 
     def _show_exaggeration(self) -> None:
-        has_arrows = self.fit and self.fit.points.job != "height" and self.map.layers
-        self.page.points.show_exaggeration(self.map.layers.exaggeration if has_arrows else None)
+        layers = self.map.layers if self.fit and self.fit.points.job != "height" else None
+        self.page.points.show_exaggeration(layers.exaggeration if layers else None)
 
     def _exaggerate(self, factor: float) -> None:
         if self.map.layers:

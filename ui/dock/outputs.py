@@ -130,7 +130,7 @@ class Outputs(QWidget):
 
     def _map_surfaces(self) -> None:
         def ask(_: None) -> None:
-            import processing
+            from qgis import processing
 
             dialog = processing.createAlgorithmDialog("datumfit:surfacemap", {"MODEL": path})
             if dialog is None:

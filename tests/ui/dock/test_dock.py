@@ -184,6 +184,18 @@ def test_position_and_height_have_their_own_roles(desk, composed):
     assert dock.fit.points.roles[4] == dock.fit.points.height_roles[4] == "check"
 
 
+def test_a_pick_for_the_heights_leaves_the_positions_to_auto(desk):
+    dock = desk.show(fit(planted.spatial(5, target_crs=32635)))
+    desk.page.spaces.setCurrentIndex(1)
+    other = "plane" if dock.fit.parts[1].method == "constant" else "constant"
+    desk.click(desk.page.ranking, METHODS[other].label)
+    desk.set_role(["1"], "held")
+    desk.wait()
+    position, height = dock.fit.parts
+    assert position.reason and (height.method, height.roles[0]) == (other, "held")
+    assert len(height.ranking) > 1
+
+
 def test_a_height_fit_has_no_arrows(desk):
     dock = desk.show(fit(planted.heights(9), "plane"))
     assert desk.page.spaces.isHidden() and desk.page.points.exaggeration.isHidden()

@@ -48,7 +48,7 @@ def test_the_dialogs_get_the_model_on_show(desk, site, button):
 
 
 def test_surface_maps_open_on_the_model(desk, site, toolbox, monkeypatch):
-    import processing
+    from qgis import processing
 
     asked = []
     monkeypatch.setattr(processing, "createAlgorithmDialog", lambda *given: asked.append(given))
@@ -81,7 +81,8 @@ def test_use_in_the_project_warns_once_outdated_and_can_be_undone(desk, site):
     assert drawn_at(site.model) == pytest.approx(before, abs=1e-6)
 
 
-def test_a_site_grid_is_saved_as_a_crs_and_removed(desk, monkeypatch):
+def test_a_site_grid_is_saved_as_a_crs_and_removed(desk, qgis_app, monkeypatch):
+    qgis_app.createDatabase()  # for user CRSs
     points = CommonPoints.horizontal(*planted.noisy_helmert(6, 0), target_crs=32635)
     dock = desk.show(fit(points, "helmert"))
     for question in ("getText", "getItem"):
@@ -90,6 +91,6 @@ def test_a_site_grid_is_saved_as_a_crs_and_removed(desk, monkeypatch):
     assert "Save as CRS" in dock.message.text()
     dock.outputs.use.crs_action.trigger()
     desk.wait()
-    assert "Quarry grid" in saved_crs_names() and "Local grid" in dock.message.text()
+    assert "Local grid" in dock.message.text() and "Quarry grid" in saved_crs_names()
     dock.outputs.use.remove_action.trigger()
     assert "Quarry grid" not in saved_crs_names()
