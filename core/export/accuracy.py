@@ -181,7 +181,7 @@ def measure(model: Model, run: Runner, width: int = 3) -> Accuracy:
     )
     if not all(np.isfinite(figure.worst) for figure in figures):
         raise OutputError(
-            "PROJ can't apply this export everywhere in the control area. Try another format."
+            "PROJ can't apply this export everywhere in the control area. Try proj or tinshift."
         )
     outside = differences(*fading)
     outside = outside[np.isfinite(outside)]

@@ -11,7 +11,7 @@ from .. import proj
 from ..geoid import Geoid
 from ..numerics import Array, lengths
 from ..parts import Part, flattened
-from ..systems import Steps, simplified
+from ..systems import Steps, inverted, simplified
 from .accuracy import lifted
 
 # A file that ends somewhere reaches this share of the network's length beyond the control area.
@@ -85,13 +85,23 @@ class Field:
     @cached_property
     def units(self) -> Array:
         """Metres per unit of the file's x, y and z, at the centre."""
-        step = 1e-4 if self.turn else 1.0
-        metres = _run(self.before, self._centre + step * np.eye(4, 3, -1), inverse=True)
-        return lengths(metres[1:] - metres[0]) / step
+        return self._units_of(inverted(self.before), self._centre)
+
+    @cached_property
+    def shift_units(self) -> Array:
+        """The same for each column of the shifts: the two sides' units may differ."""
+        moved = self._centre.copy()
+        moved[self.columns] += np.nan_to_num(self.shifts(moved[None, :2])[0])
+        return self._units_of(self.after, moved)[self.columns]
 
     def sizes(self, shifts: Array) -> Array:
         """Metres."""
-        return lengths(shifts * self.units[self.columns])
+        return lengths(shifts * self.shift_units)
+
+    def _units_of(self, to_frame: Steps, at: Array) -> Array:
+        step = 1e-4 if self.turn else 1.0
+        metres = _run(to_frame, at + step * np.eye(4, 3, -1))
+        return lengths(metres[1:] - metres[0]) / step
 
     @cached_property
     def _centre(self) -> Array:

@@ -113,6 +113,9 @@ def _sampled(field: Field, lattice: Lattice, at: Array) -> Array:
 def _candidates(field: Field, most: int) -> Iterator[Lattice]:
     """Ever finer, up to the size limit."""
     low, high = field.box()
+    if 0 in field.columns:  # backward, PROJ starts where the point has been moved to
+        shift = np.nan_to_num(field.shifts((low + high)[None] / 2)[0])
+        low, high = np.minimum(low, low + shift), np.maximum(high, high + shift)
     units, origin = field.units[:2], np.zeros(2)
     floor, ceiling = np.array([-720, -90]), np.array([720, 90])
     if field.geoid is not None:

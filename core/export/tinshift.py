@@ -30,10 +30,10 @@ def triangulated(
 ) -> Operation:
     """`endless` is for a field that fades to zero: a far ring then carries it everywhere."""
     box = field.box(whole_fade or endless)
-    decimals = np.ceil(np.log10(field.units / min(goal.rms, 1e-3) * 20) - 0.01).astype(int)
-    written = [0, 1, *field.columns]
-    largest = max(np.abs(box).max(), 1)
-    row_bytes = sum(decimals[written] + 3 + math.ceil(math.log10(2 * largest))) + 2
+    units = np.append(field.units[:2], field.shift_units)
+    decimals = np.ceil(np.log10(units / min(goal.rms, 1e-3) * 20) - 0.01).astype(int)
+    largest = max(np.abs(box).max(), np.nanmax(np.abs(field.shifts(np.array(box))), initial=1))
+    row_bytes = sum(decimals + 3 + math.ceil(math.log10(2 * largest))) + 2
     most = int(0.97 * MOST_BYTES / (row_bytes + _TRIANGLE_BYTES))
     mesh = refined(field, box, goal, most, progress)
     mesh = _where_known(_carried_far(mesh) if endless else mesh)
@@ -44,7 +44,7 @@ def triangulated(
         values[:, :2] += mesh.vertices
     rows = np.column_stack([mesh.vertices, values])
     if len(rows) > 100:  # a few vertices may keep every digit
-        rows = np.column_stack([c.round(d) for c, d in zip(rows.T, decimals[written])])
+        rows = np.column_stack([c.round(d) for c, d in zip(rows.T, decimals)])
     document = {
         "file_type": "triangulation_file",
         "format_version": "1.0",

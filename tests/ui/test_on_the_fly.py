@@ -262,6 +262,16 @@ def test_a_saved_crs_chains_to_any_other_and_can_be_removed(project, case):
     assert not QgsApplication.coordinateReferenceSystemRegistry().userCrsList()
 
 
+def test_two_saved_crss_are_never_taken_for_each_other(project, tmp_path):
+    fits = [models.model("site", method) for method in ("helmert", "affine", "spline", "tin")]
+    for model in fits:
+        crs = on_the_fly.save_as_crs(project, model, model.method)
+        add_layer(project, tmp_path / model.method, model.points.source, crs).setName(model.method)
+    assert project.write(str(tmp_path / "a.qgs")) and project.read(str(tmp_path / "a.qgs"))
+    for model in fits:
+        assert off(project, model, project.mapLayersByName(model.method)[0].crs()) < 0.003
+
+
 def test_a_composed_model_serves_both_ways(project):
     model = models.model("composed", "spline")
     on_the_fly.use_in_project(project, model)

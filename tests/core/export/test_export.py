@@ -6,6 +6,7 @@ import struct
 
 import export_models as models
 import numpy as np
+import planted
 import pyproj
 import pytest
 from datumfit.core import CommonPoints, fit
@@ -85,6 +86,18 @@ def test_other_corrections_meet_the_default_tolerance(method, tmp_path):
     for format in ("proj", "ntv2"):
         misses = models.misses(model, exported(model, format, tmp_path).pipeline)
         assert rms(misses) < 0.001 and misses.max() < 0.01
+
+
+def test_a_site_smaller_than_its_shift_goes_back_through_a_grid(tmp_path):
+    points = CommonPoints.horizontal(*planted.noisy_helmert(2, 0, size=50), 23036, 32636)
+    model = fit(points, "helmert").model
+    assert misses_back(model, exported(model, "ntv2", tmp_path).pipeline).max() < 1e-4
+
+
+def test_the_tolerance_is_in_metres_whatever_the_units(tmp_path):
+    points = models.horizontal("EPSG:2232", None, lambda xy: xy / models.US_FOOT)
+    result = exported(fit(points, "spline").model, "tinshift", tmp_path)
+    assert 0.0003 < result.rms < 0.001
 
 
 def test_a_horizontal_pipeline_leaves_heights_and_a_height_one_positions(tmp_path):
