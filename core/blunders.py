@@ -40,6 +40,7 @@ _LIKELY_DISTORTION = 15e-6
 _SPARSE, _BEYOND_DISTORTION = 26, 30.0  # points; standard deviations
 # Two blunders side by side may be alike. So many such suspects show steps in the datum itself.
 _MANY_SECONDED = 20
+_FAR_BETTER = 1e5
 _MOST_SUBSETS = 60
 _MOST_ROUNDS = 8
 
@@ -128,10 +129,15 @@ class _Search:
             return lengths(sampled.shifts - trend.shift(sampled.inputs)) * sampled.root_weights
 
         def cost(rows: Array) -> float:
-            return float(np.square(np.sort(misses(rows))[:share]).sum())
+            return float(np.square(np.sort(misses(rows))[: len(rows) if few else share]).sum())
 
-        if self.count < _FEWEST_FOR_NEIGHBOURS:
+        if few := self.count < _FEWEST_FOR_NEIGHBOURS:
             best = min(_subsets(sampled, kept), key=cost, default=np.arange(self.count))
+            if self.axes * (kept - 1 - self.fewest) >= 2:
+                # Two exchanged names spoil two points, also where only one can be spared for noise.
+                fewer = min(_subsets(sampled, kept - 1), key=cost, default=best)
+                rounding = np.square(_LEAST_SIGMA * sampled.root_weights).sum()
+                best = fewer if cost(best) > _FAR_BETTER * max(cost(fewer), rounding) else best
             return np.isin(np.arange(self.count), sample[best])
         best = min(_subsets(sampled, self.fewest), key=cost, default=np.arange(len(sample)))
         for _ in range(2):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -56,6 +57,10 @@ def compare(points: CommonPoints, *, progress: Progress = SILENT, **settings: An
     for method in dict.fromkeys(name for names in ranked.estimates.values() for name in names):
         spaces = [space for space, names in ranked.estimates.items() if method in names]
         fits.append(with_method(ranked, method, *spaces))
+    if len(ranked.parts) == 2 and points.source_system.is_known and points.target_system.is_known:
+        same = points.with_roles(dict.fromkeys(ranked.blunders, "off"))
+        with suppress(InputError, UnsuitableMethodError):  # such as too few points with a height
+            fits.append(fit(same, "bursa_wolf", screen=False, seed=settings.get("seed")))
     return sorted(fits, key=lambda each: round(np.nan_to_num(each.expected_error, nan=np.inf), 7))
 
 

@@ -116,6 +116,21 @@ class Model:
         return np.column_stack([coordinates[:, :2], moved[:, 2] / self.frame.target.height_unit])
 
     def _backward(self, coordinates: Array) -> Array:
+        found = self._solved_in_frame(coordinates)
+        if self._projections_return:
+            return found
+        return self._solved_in_frame(
+            coordinates - np.nan_to_num(self._forward(found) - coordinates)
+        )
+
+    @cached_property
+    def _projections_return(self) -> bool:
+        """PROJ's inverse of some projections, such as the equal-area ones, is a millimetre off."""
+        at = self._linear[0][None]
+        sides = self.frame.source, self.frame.target
+        return not any(np.abs(side.forward(side.inverse(at)) - at).max() > 2e-5 for side in sides)
+
+    def _solved_in_frame(self, coordinates: Array) -> Array:
         metres = self._where_finite(self.frame.target.forward(coordinates), self._solved)
         if self.job != "height":
             return self.frame.source.inverse(metres)

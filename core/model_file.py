@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .catalogue import METHODS
+from .catalogue import METHODS, method_named
 from .errors import DatumFitError, ModelFileError
 from .files import replacing
 from .numerics import Array
@@ -58,12 +58,16 @@ def from_text(text: str | bytes, name: str) -> tuple[Model, Any]:
     importlib.import_module(".results", __package__)
     try:
         content = from_data(document["content"])
-        model, probe = content["model"], content["probe"]
+        model, probe, results = content["model"], content["probe"], content["results"]
+        _try_out(model, results)
         agrees = np.allclose(_probe(model), probe, rtol=0, atol=_PROBE_TOLERANCE, equal_nan=True)
     except (
         DatumFitError,
         ArithmeticError,
         AttributeError,
+        MemoryError,
+        np.linalg.LinAlgError,
+        RecursionError,
         LookupError,
         TypeError,
         ValueError,
@@ -73,7 +77,7 @@ def from_text(text: str | bytes, name: str) -> tuple[Model, Any]:
         raise ModelFileError(
             f"{name} no longer gives the coordinates that it gave when it was saved."
         )
-    return model, content["results"]
+    return model, results
 
 
 def checksum(content: Any) -> str:
@@ -98,6 +102,24 @@ def _document(text: str | bytes, name: str) -> dict[str, Any]:
             f"{name} was edited or damaged after it was saved: its checksum is wrong."
         )
     return document
+
+
+def _try_out(model: Model, results: Any) -> None:
+    """What would fail later, in the middle of someone's work, fails here."""
+    points = model.points
+    if {len(points.source), len(points.target), len(points.roles)} != {len(points)}:
+        raise ValueError("its lists of points differ in length")
+    model.inverse(points.target[:1], strict=False)
+    model.uncertainty(points.source[:1])
+    named = [model.asked_method, *(m for p in model.parts for m in (p.method, p.trend_method))]
+    if results is not None:
+        shapes = [(part.space, len(part.roles), len(part.residuals)) for part in results.parts]
+        if shapes != [(part.space, len(points), len(points)) for part in model.parts]:
+            raise ValueError("its figures are not those of its model")
+        for part in results.parts:
+            named += [part.method, part.trend, *(row.method for row in part.ranking)]
+    for method in named:
+        method_named(method)
 
 
 def _probe(model: Model) -> Array:

@@ -14,6 +14,15 @@ T = TypeVar("T", bound=type)
 _CLASSES: dict[str, type] = {}
 _NAMES: dict[type, str] = {}
 _ARRAY_TYPES = {"f": "float64", "i": "int64", "b": "bool"}
+_TYPES: dict[str, Any] = {
+    "bool": bool,
+    "int": int,
+    "float": (int, float),
+    "str": str,
+    "tuple": tuple,
+    "Array": np.ndarray,
+    "Mapping": dict,
+}
 
 
 def stored(name: str) -> Callable[[T], T]:
@@ -23,7 +32,7 @@ def stored(name: str) -> Callable[[T], T]:
     """
 
     def register(cls: T) -> T:
-        _CLASSES[name], _NAMES[cls] = cls, name
+        _CLASSES[name], _NAMES[cls], _TYPES[cls.__name__] = cls, name, cls
         return cls
 
     return register
@@ -65,4 +74,18 @@ def from_data(data: Any) -> Any:
         return float(data["value"])
     if kind == "mapping":
         return {key: from_data(item) for key, item in data["items"].items()}
-    return _CLASSES[kind](**{key: from_data(item) for key, item in data.items() if key != "type"})
+    values = {key: from_data(item) for key, item in data.items() if key != "type"}
+    for field in dataclasses.fields(_CLASSES[kind]):
+        if field.name in values and not _suits(values[field.name], str(field.type)):
+            raise TypeError(f"the {field.name} of a {kind} must be {field.type}")
+    return _CLASSES[kind](**values)
+
+
+def _suits(value: Any, annotation: str) -> bool:
+    """As far as the annotation names plain types and stored classes; an alias takes anything."""
+    if annotation.endswith(" | None"):
+        return value is None or _suits(value, annotation.removesuffix(" | None"))
+    name, _, inner = annotation.partition("[")
+    if name == "tuple" and inner.endswith(", ...]") and isinstance(value, tuple):
+        return all(_suits(item, inner.removesuffix(", ...]")) for item in value)
+    return isinstance(value, _TYPES.get(name, object))

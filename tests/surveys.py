@@ -27,7 +27,9 @@ def columns(rows, *names):
 def read_pairs(name, axes="xy"):
     """Names, source coordinates and target coordinates."""
     rows = read_rows(name)
-    source, target = (columns(rows, *(f"{side}_{a}" for a in axes)) for side in ("source", "target"))
+    source, target = (
+        columns(rows, *(f"{side}_{a}" for a in axes)) for side in ("source", "target")
+    )
     return [row["id"] for row in rows], source, target
 
 

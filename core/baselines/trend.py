@@ -10,6 +10,9 @@ import numpy as np
 from ..numerics import Array, row_product
 from ..storage import stored
 
+# Far above any baseline's. It keeps a damaged model file from taking all memory.
+_HIGHEST_DEGREE = 20
+
 
 class Trend(Protocol):
     def shift(self, metres: Array) -> Array:
@@ -24,6 +27,10 @@ class Basis:
     origin: Array  # (2,) or (3,)
     scale: float
     powers: Array  # (m, 2) or (m, 3)
+
+    def __post_init__(self) -> None:
+        if self.degree > _HIGHEST_DEGREE:
+            raise ValueError(f"a polynomial has degree {self.degree}")
 
     @classmethod
     def around(cls, inputs: Array, weights: Array, degree: int) -> Basis:
