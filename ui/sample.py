@@ -6,6 +6,7 @@ from pathlib import Path
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsDatumTransform,
     QgsFillSymbol,
     QgsMarkerSymbol,
     QgsProject,
@@ -25,6 +26,7 @@ def load_sample(project: QgsProject, folder: Path | None = None) -> dict[str, Qg
     loaded = {layer.customProperty(_MARK): layer for layer in project.mapLayers().values()}
     root, title, layers = project.layerTreeRoot(), tr("DatumFit sample: Finland"), {}
     group = root.findGroup(title) or root.insertGroup(0, title)
+    _settle_drawing(project)
     for file, name, crs, symbol in (
         ("ykj.csv", tr("YKJ (source)"), "EPSG:2393", _marker("triangle", "#0072b2")),
         ("etrs_tm35fin.csv", tr("TM35FIN (target)"), "EPSG:3067", _marker("circle", "#999999")),
@@ -41,11 +43,22 @@ def load_sample(project: QgsProject, folder: Path | None = None) -> dict[str, Qg
             )
             loaded[stem] = layer = QgsVectorLayer(path, name, "ogr")
             layer.setCustomProperty(_MARK, stem)
+            layer.setCustomProperty("skipMemoryLayersCheck", 1)  # it is saved with the project
             layer.renderer().setSymbol(symbol)
             project.addMapLayer(layer, False)
             group.addLayer(layer).setItemVisibilityChecked(stem != "heights")
         layers[stem] = loaded[stem]
     return layers
+
+
+def _settle_drawing(project: QgsProject) -> None:
+    """Otherwise QGIS asks how to draw the two systems together. No fit uses this operation."""
+    pair = [QgsCoordinateReferenceSystem(code) for code in ("EPSG:2393", "EPSG:3067")]
+    context = project.transformContext()
+    usable = [each.proj for each in QgsDatumTransform.operations(*pair) if each.isAvailable]
+    if usable and not context.hasTransform(*pair):
+        context.addCoordinateOperation(*pair, usable[0])
+        project.setTransformContext(context)
 
 
 def _original(path: Path, crs: str) -> QgsVectorLayer:

@@ -96,7 +96,7 @@ class FitDialog(QDialog):
         for widget in (self.points, self.preview, self.tabs, self.message, self.progress):
             layout.addWidget(widget, int(widget is self.tabs))
         layout.addLayout(bottom)
-        self.resize(880, 560)
+        self.resize(880, 620)
 
     def _connect(self) -> None:
         self.points.job_box.currentIndexChanged.connect(self._job_changed)

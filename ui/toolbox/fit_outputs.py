@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputBoolean,
+    QgsProcessingOutputFile,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingParameterFeatureSink,
@@ -59,13 +60,14 @@ def add_outputs(algorithm: Algorithm) -> None:
         ),
         tr("A table of errors in metres: the method in use first, then the rest of the ranking."),
     )
-    algorithm.add(
-        QgsProcessingParameterFileDestination(
-            "REPORT", tr("Report"), "HTML (*.html);;PDF (*.pdf)", None, True, False
-        ),
-        tr("The full report, as HTML or PDF by the file's ending."),
+    report = QgsProcessingParameterFileDestination(
+        "REPORT", tr("Report"), "HTML (*.html);;PDF (*.pdf)", None, True, False
     )
+    report.setHelp(tr("The full report, as HTML or PDF by the file's ending."))
+    # Left to itself it would become an HTML output, on which QGIS 3.22's batch dialog fails.
+    algorithm.addParameter(report, createOutput=False)
     for output in (
+        QgsProcessingOutputFile("REPORT", tr("Report")),
         QgsProcessingOutputString("FITTED_METHOD", tr("Method in use")),
         QgsProcessingOutputNumber("EXPECTED_ERROR", tr("Cross-validated RMSE (m)")),
         QgsProcessingOutputString("BLUNDERS", tr("Points left out as blunders")),

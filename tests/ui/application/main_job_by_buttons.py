@@ -31,7 +31,7 @@ def wait_until(condition, seconds=120):
 def shoot(name):
     settled = time.monotonic() + 0.4
     wait_until(lambda: time.monotonic() > settled and not iface.mapCanvas().isDrawing())
-    QApplication.primaryScreen().grabWindow(0).save(str(FOLDER / f"{name}.png"))
+    QApplication.primaryScreen().grabWindow(0, 0, 0, 1366, 768).save(str(FOLDER / f"{name}.png"))
 
 
 def click(name):
@@ -87,13 +87,23 @@ def main_job():
     plugin = qgis.utils.plugins["datumfit"]
     wait_until(lambda: plugin.dock.fit is not None)
     outcome["error_after_reloading"] = plugin.dock.fit.expected_error
+    wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())
 
 
 def run():
     def record(kind, value, trace, *more, **named):
         outcome["errors"].append("".join(traceback.format_exception(kind, value, trace)))
 
+    def dismiss():
+        """Nobody is there to answer, and the main job should ask nothing."""
+        if box := QApplication.activeModalWidget():
+            outcome["errors"].append(f"Asked: {box.windowTitle()}")
+            box.close()
+
     qgis.utils.showException = record
+    watch = QTimer(window)
+    watch.timeout.connect(dismiss)
+    watch.start(1000)
     try:
         main_job()
     except Exception:

@@ -41,7 +41,7 @@ def run(command, folder, **variables):
     kept = os.pathsep.join(path for path in paths if path and not Path(path, "datumfit").exists())
     environment = {**os.environ, "PYTHONPATH": kept, "QGIS_CUSTOM_CONFIG_PATH": folder, **variables}
     done = subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=400
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=240
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-3000:]
     return done.stdout

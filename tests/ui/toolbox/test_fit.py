@@ -292,7 +292,7 @@ def test_batch_mode_fits_three_surveys(toolbox, inputs, tmp_path, qgis_iface):
             cell.setValue(str(tmp_path / file))
 
     dialog.runAlgorithm()
-    wait_until(lambda: (tmp_path / "2.json").exists(), 10)
+    wait_until(lambda: not QgsApplication.taskManager().countActiveTasks())
 
     models = [load_model(tmp_path / f"{row}.json") for row in range(3)]
     assert [(m.method, len(m.points), m.settings) for m in models] == [
