@@ -54,7 +54,9 @@ def by_triangles(model: Model, goal: Goal, progress: Progress, in_frame: bool = 
         about = _about(model, "The whole shift, in x, y = east, north order.")
         for key, system in (("input", model.source_system), ("output", model.target_system)):
             about.update({f"{key}_crs": system.code} if system.code and 0 in field.columns else {})
-        return triangulated(field, goal, about, progress, whole_fade=not field.turn)
+        # A polynomial's closer aim needs the vertices that the fade would take.
+        wide = not field.turn and not any(p.far_trend and not p.correction for p in model.parts)
+        return triangulated(field, goal, about, progress, whole_fade=wide)
     solid = model.part("xyz")
     # In XYZ the trend depends on the height, which triangles can't: it stays a step of its own.
     field = _residual(solid) if solid else Field(model.parts)

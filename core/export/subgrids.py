@@ -21,6 +21,8 @@ _BLOCK, _DENSER = 8, 4
 _SIDE = _BLOCK * _DENSER  # cells of a sub-grid
 _MOST_LEVELS = 5
 _LEVEL_SHARE = 0.5  # of the sub-grids that are left
+# Users' data reaches a little past the control area, so this share of the fade counts as inside.
+_RIM = 0.08
 _AROUND = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
 
 
@@ -106,7 +108,7 @@ def _worst_blocks(field: Field, corner: Array, level: _Level, probes: Array, goa
     excess = np.nan_to_num(in_chunks(missed, cells, CHUNK)) / allowed
     bad = np.flatnonzero(excess > 1)
     bad = bad[np.argsort(-excess[bad])]
-    bad = bad[field.distance_outside(corner + cells[bad] * level.step) < 0.01]
+    bad = bad[field.distance_outside(corner + cells[bad] * level.step) < _RIM]
     spots = [cells[bad]]
     if 0 in field.columns:
         # Backward, PROJ stays in the grid where the shifted point lies: that must be as fine.
