@@ -47,7 +47,7 @@ class Tin:
     @property
     def sloping(self) -> Array:
         """A mask of the triangles that are not zero throughout."""
-        return self.values.any(axis=1)[self.triangles].any(axis=1)
+        return np.asarray(self.values[self.triangles].any(axis=(1, 2)))
 
     def predict(self, inputs: Array) -> Array:
         result = np.zeros((len(inputs), self.values.shape[1]))
