@@ -77,7 +77,7 @@ class ControlArea:
         return weights
 
     def nodes(self) -> tuple[Array, Array]:
-        """Positions (rows, columns, 2) and the signed distance to the edge, whose zero is the outline."""
+        """Positions (rows, columns, 2) and their signed distances from the outline."""
         rows, columns = np.indices(self.squared_cells.shape)
         offsets = (np.column_stack([columns.ravel(), rows.ravel()]) - self._half) * self.cell
         positions = self.centre + _turned(offsets, self.direction * [1, -1])

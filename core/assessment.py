@@ -78,7 +78,8 @@ def warnings_about(part: PartFit, estimate: Estimate, problem: Problem) -> list[
     if any(parameter.weak for parameter in part.parameters):
         warnings.append(
             "The network is too small to tell the seven parameters apart: each is barely "
-            "determined, though together they hold inside the control area. Don't use them elsewhere."
+            "determined, though together they hold inside the control area. Don't use them "
+            "elsewhere."
         )
     elif estimate.adjustment.solution.damped.any() and part.trend != "seven_parameter_2d":
         warnings.append(

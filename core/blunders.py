@@ -97,7 +97,7 @@ class _Search:
             )
 
     def run(self, progress: Progress) -> tuple[Verdicts, float, Array]:
-        """Each point's verdict against the trusted others, the limit, and a mask of the wrong ones."""
+        """Each point's verdict against the trusted others, the limit, and a mask of the wrong."""
         trusted = self._majority()
         if self.neighbours is not None:
             trusted = self._without_doubtful(trusted, progress.between(0, 0.5))

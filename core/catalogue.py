@@ -1,4 +1,4 @@
-"""Every method and setting. The dialog, the toolbox and `fit` all read this. Standard library only."""
+"""Every method and setting, for the dialog, the toolbox and `fit`. Standard library only."""
 
 from __future__ import annotations
 
@@ -74,8 +74,8 @@ SEED = Setting(
 GEOID = Setting(
     "geoid",
     "Base geoid grid",
-    "A GeoTIFF or GTX geoid that PROJ reads. It is removed, the rest is fitted, and the model keeps "
-    "its own cut of it.",
+    "A GeoTIFF or GTX geoid that PROJ reads. It is removed, the rest is fitted, and the model "
+    "keeps its own cut of it.",
     "file",
 )
 HEIGHT_METHOD = Setting(

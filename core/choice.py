@@ -128,7 +128,7 @@ class _Contest:
         return self._beats(surface, baseline, max(share, _LUCK / len(self.rows)), confidence)
 
     def _holds_against(self, baseline: str, surface: str) -> bool:
-        """A richer baseline has already had its luck in being picked, so it must really be as good."""
+        """A richer baseline has had its luck in being picked, so it must really be as good."""
         adjustment = self.estimates[baseline].adjustment
         observations = len(self.rows) * adjustment.residuals.shape[1]
         if observations < _OBSERVATIONS_PER_PARAMETER * len(adjustment.modes):

@@ -16,7 +16,7 @@ from .numerics import Array
 class Samples:
     """What the trend leaves at the fit points."""
 
-    # (n, 2) plane metres, not centred. A network with `use_height` gets the source height as a third.
+    # (n, 2) plane metres, not centred. With `use_height`, the source height is a third column.
     inputs: Array
     # (n, 1), (n, 2) or (n, 3) metres.
     values: Array
@@ -36,7 +36,7 @@ class Surface(Protocol):
     """A learned correction: a frozen dataclass marked `@stored`."""
 
     def predict(self, inputs: Array) -> Array:
-        """(m, k) metres: continuous, finite, and for each row the same to the last bit in any batch."""
+        """(m, k) metres: continuous, finite, and the same to the last bit in any batch."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,11 +54,14 @@ class Recipe:
             if not method.is_correction:
                 raise UnsuitableMethodError(f"it does not fit {SPACE_NAMES[space]}")
             asked = counterpart(asked, problem)
-        elif problem.is_on_a_line and not baselines.works_on_a_line(asked, space):
-            if count >= baselines.least_points(asked, space, settings):
-                raise UnsuitableMethodError(
-                    "the points are all on a line, and it needs them spread out"
-                )
+        elif (
+            problem.is_on_a_line
+            and not baselines.works_on_a_line(asked, space)
+            and count >= baselines.least_points(asked, space, settings)
+        ):
+            raise UnsuitableMethodError(
+                "the points are all on a line, and it needs them spread out"
+            )
         recipe = cls(
             problem, method if method.is_correction else METHODS[asked], METHODS[asked], settings
         )
@@ -170,7 +173,8 @@ class Recipe:
         part = saved.part(problem.space)
         if part is None or part.method != self.method.id:
             raise SettingError(
-                f"{path} holds no {self.method.label} for {SPACE_NAMES[self.problem.space]} to resume."
+                f"{path} holds no {self.method.label} for "
+                f"{SPACE_NAMES[self.problem.space]} to resume."
             )
         roles = zip(saved.points.ids, saved.points.roles_in(problem.space))
         trained = {name for name, role in roles if role in ("fit", "held")}
@@ -216,7 +220,7 @@ class Recipe:
 
 
 def counterpart(baseline: str | None, problem: Problem) -> str:
-    """The trend for this space, where none was asked for or the one asked for fits another space."""
+    """The trend for this space, where none was asked for or that one fits another space."""
     space, usual = problem.space, baselines.DEFAULT_TRENDS[problem.space]
     # The usual trend needs a point to spare, or its zero residuals would prove nothing.
     too_few = len(problem.rows) < baselines.least_points(usual, space, {}) + (space == "height")
@@ -240,6 +244,6 @@ def _check_agreement(problem: Problem, adjustment: Adjustment) -> None:
             for (a, b), at in pairs.items()
         )
         raise InputError(
-            f"No model can pass exactly through points that contradict each other: {listed(texts, 6)}. "
-            "Switch one of each pair off."
+            f"No model can pass exactly through points that contradict each other: "
+            f"{listed(texts, 6)}. Switch one of each pair off."
         )

@@ -65,7 +65,7 @@ def compare(points: CommonPoints, *, progress: Progress = SILENT, **settings: An
 
 
 def with_method(result: Fit, method: str, *spaces: Space, progress: Progress = SILENT) -> Fit:
-    """The same points and ranking with another of its methods, in these spaces or else the first."""
+    """The same points and ranking with another method, in these spaces or else the first."""
     model, spaces = result.model, spaces or (result.parts[0].space,)
     setup = set_up(model.points, model.asked_method, model.settings, model.geoid)
     settings = ranking_settings(catalogue.method_named(method), model.settings)

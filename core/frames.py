@@ -15,7 +15,7 @@ from .systems import TO_RADIANS, Steps, System, check_steps, inverted, simplifie
 @stored("conversion")
 @dataclass(frozen=True)
 class Conversion:
-    """From a CRS's coordinates to the frame's: z × height_unit, the steps, x and y × scale + offset."""
+    """From a CRS to the frame: z × height_unit, the steps, x and y × scale + offset."""
 
     steps: Steps = ()
     scale: float = 1.0
@@ -136,7 +136,7 @@ def unwrapped(longitudes: Array, turn: float = 360.0) -> Array:
 def _is_true_to_shape(
     conversion: Conversion, system: System, centre: tuple[float, float], conformal: bool = True
 ) -> bool:
-    """Whether a Helmert in this plane is a Helmert on the ground, and its metres are real metres."""
+    """Whether a Helmert in this plane is a Helmert on the ground, and its metres are real."""
     nearby = 100.0 * np.vstack([np.eye(2, 3), -np.eye(2, 3)])
     at = conversion.forward(_local(system, centre).inverse(nearby))
     # Some projections, such as Krovak, have their ellipsoid built in and go astray on another.

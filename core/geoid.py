@@ -34,7 +34,7 @@ Sampler = Callable[[Array], Array]
 @stored("geoid")
 @dataclass(frozen=True, eq=False)
 class Geoid:
-    """Adds sign × undulation to a height: -1 from ellipsoidal to normal heights, +1 the other way."""
+    """Adds sign × undulation: -1 from ellipsoidal to normal heights, +1 the other way."""
 
     name: str
     corner: Array  # longitude and latitude of the south-west node

@@ -23,7 +23,7 @@ class Metrics:
     mean_bias: Array
     minimum: Array
     maximum: Array
-    # 1 - Σ residual² / Σ (difference - mean)², on target - source: on whole coordinates it is always 1.
+    # 1 - Σ residual² / Σ (difference - mean)², on target - source. Whole coordinates give 1.
     efficiency: Array
 
     @classmethod

@@ -181,7 +181,7 @@ def _check_height_units(points: CommonPoints, rows: Array) -> None:
 
 
 def check_scale(points: CommonPoints, source: Array, target: Array, rows: Array) -> list[str]:
-    """Compares the two sides in the frame. Refuses degrees taken for metres, and warns of the rest."""
+    """Compares the sides in the frame. Refuses degrees taken for metres, and warns of the rest."""
     sizes = [np.median(lengths(side - np.median(side, axis=0))) for side in (source, target)]
     sides = (
         ("source", points.source_system, points.source),
@@ -202,14 +202,14 @@ def check_scale(points: CommonPoints, source: Array, target: Array, rows: Array)
     apart = np.median(lengths(target - source))
     if points.source_system.is_known and points.target_system.is_known and apart > 5000:
         warnings.append(
-            f"By their CRSs the two sides lie {apart / 1000:,.0f} km apart, more than datums differ. "
-            "One CRS is probably wrong."
+            f"By their CRSs the two sides lie {apart / 1000:,.0f} km apart, more than datums "
+            "differ. One CRS is probably wrong."
         )
     return warnings
 
 
 def check_repeats(source: Array, target: Array, names: Array, sigma: Array | None) -> list[str]:
-    """One position twice with different partners: refused, or noted where it is a re-observation."""
+    """One position twice with different partners: refused, or noted if it is a re-observation."""
     limit = _REOBSERVED if sigma is None else max(_REOBSERVED, 5 * float(sigma.max()))
     notes = []
     for side, own, partners in (("source", source, target), ("target", target, source)):

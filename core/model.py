@@ -32,8 +32,8 @@ _MOST_ITERATIONS = 200
 class Model:
     """Coordinates are x, y = east, north in each CRS's own units, with a height or Z as the third.
 
-    A point gets the same result, to the last bit, in any batch. An empty (NaN) position stays empty;
-    a finite one that can't be moved raises `TransformError`, or with `strict=False` becomes NaN.
+    A point gets the same result, to the last bit, in any batch. An empty (NaN) position stays
+    empty; a finite one that can't be moved raises `TransformError`, or is NaN with `strict=False`.
     """
 
     frame: Frame
@@ -76,7 +76,7 @@ class Model:
         return self._moved(coordinates, self._backward, strict, "can't be taken back")
 
     def uncertainty(self, coordinates: Any, space: Space | None = None) -> Array:
-        """Metres that hold 95% of the errors at these source coordinates; inf with no redundancy."""
+        """Metres that hold 95% of the errors at these source coordinates; inf if unknown."""
         parts = [part for part in self.parts if space in (None, part.space)]
         return self._measured(
             coordinates,
@@ -215,9 +215,9 @@ class Model:
             where = ("({:.10g}, {:.10g})".format(*row) for row in rows[lost][:3])
             geoid = f", beyond the model's cut of {self.geoid.name}" if self.geoid else ""
             raise TransformError(
-                f"{lost.sum():,} of {len(rows):,} points {failing}, such as {listed(where)}. They lie "
-                f"outside the CRS's range{geoid}, lack a Z, or are where the iteration does not "
-                "converge. Check their CRS and that x is east."
+                f"{lost.sum():,} of {len(rows):,} points {failing}, such as {listed(where)}. "
+                f"They lie outside the CRS's range{geoid}, lack a Z, or are where the iteration "
+                "does not converge. Check their CRS and that x is east."
             )
 
     def _measured(

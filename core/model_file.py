@@ -123,7 +123,7 @@ def _try_out(model: Model, results: Any) -> None:
 
 
 def _probe(model: Model) -> Array:
-    """A few of its own points, transformed and in metres: proof that it is still the same function."""
+    """A few of its points, transformed and in metres: proof that it is still the same function."""
     source = model.points.source
     return model.frame.target.forward(
         model.transform(source[:: -(-len(source) // 5)], strict=False)

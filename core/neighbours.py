@@ -13,7 +13,7 @@ from scipy.special import chdtri
 from .numerics import Array, in_chunks, lengths
 
 _NEIGHBOURS = 14
-# Variograms tried: (distance / spacing) ^ power + noise. The last noise level stands for pure noise.
+# Variograms tried: (distance / spacing) ^ power + noise. The last level stands for pure noise.
 _POWERS = (1.0, 1.9)
 _NOISES = (0.003, 0.03, 0.3, 3.0, 100.0)
 _MOSTLY_NOISE = 3.0

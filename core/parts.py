@@ -61,7 +61,7 @@ class Part:
         return self.far_trend or self.trend
 
     def shift(self, metres: Array, direct: bool = False) -> Array:
-        """(n, k) metres to add to finite source metres. `direct` spares a fold the fast evaluator."""
+        """(n, k) metres to add to finite source metres. `direct` skips the fast evaluator."""
         shifts = self.base.shift(metres)
         if self.correction is None and self.far_trend is None:
             return shifts

@@ -169,8 +169,18 @@ def _made(
     main_roles = _roles(roles, check, count)
     other_roles = main_roles if height_roles is None else _roles(height_roles, check, count)
     systems = source_system, target_system
-    per_point = names, sigma, height_sigma, main_roles, other_roles
-    return CommonPoints(job, source, target, *systems, *per_point, tuple(noted))
+    return CommonPoints(
+        job,
+        source,
+        target,
+        *systems,
+        names,
+        sigma,
+        height_sigma,
+        main_roles,
+        other_roles,
+        tuple(noted),
+    )
 
 
 def _numbers(values: Any, what: str) -> Array:

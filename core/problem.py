@@ -42,7 +42,7 @@ class Problem:
     @cached_property
     def placed(self) -> Array:
         """A mask of the points that have a residual."""
-        return np.isfinite(self.metres[:, :2]).all(axis=1) & np.isfinite(self.shifts).all(axis=1)
+        return np.asarray(np.isfinite(np.hstack([self.metres[:, :2], self.shifts])).all(axis=1))
 
     @cached_property
     def rows(self) -> Array:
@@ -106,7 +106,7 @@ class Setup:
 
 def set_up(points: CommonPoints, method: str, settings: Settings, geoid: Geoid | None) -> Setup:
     """`geoid` is a cut that an earlier model kept; it stands in for the file."""
-    main = "height" if points.job == "height" else "position"
+    main: Space = "height" if points.job == "height" else "position"
     used = np.isin(points.roles_in(main), ("fit", "held"))
     used |= np.isin(points.height_roles, ("fit", "held"))
     used &= np.isfinite(points.source[:, :2] + points.target[:, :2]).all(axis=1)

@@ -60,12 +60,12 @@ def _transformer(pipeline: str) -> pyproj.Transformer:
 def run(pipeline: str, coordinates: Array, inverse: bool = False, cached: bool = True) -> Array:
     """Coordinates, (n, 2) or (n, 3), through a PROJ string. A point that fails comes back infinite.
 
-    A pipeline that reads a file is run with `cached=False`, so that the file is read anew and closed.
+    A pipeline that reads a file is run with `cached=False`, to read it anew and close it.
     """
     try:
         transformer = (_transformer if cached else _transformer.__wrapped__)(pipeline)
         # pyproj takes an array of one for a scalar.
-        columns = coordinates.T.tolist() if len(coordinates) == 1 else coordinates.T
+        columns: Any = coordinates.T.tolist() if len(coordinates) == 1 else coordinates.T
         direction = "INVERSE" if inverse else "FORWARD"
         return np.column_stack(transformer.transform(*columns, direction=direction))
     except ProjError as error:
@@ -186,7 +186,7 @@ def horizontal_wkt(wkt: str, geodetic: bool = False) -> str:
 def mercator_on(wkt: str, longitude: float, latitude: float) -> str:
     """A transverse Mercator on this CRS's datum, centred on these Greenwich degrees."""
     crs = _horizontal(pyproj.CRS.from_wkt(wkt))
-    meridian = crs.prime_meridian
+    meridian: Any = crs.prime_meridian
     start = np.degrees(meridian.longitude * meridian.unit_conversion_factor) if meridian else 0.0
     base = (crs.geodetic_crs or crs).to_json_dict()
     if crs.is_geocentric:

@@ -43,8 +43,14 @@ def accuracy_table(part: PartFit) -> Table:
         Column(f"{label} {axis}", unit) for label, unit, _ in per_axis for axis in part.axes
     ]
     rows: list[list[Cell]] = [
-        [label, error.count, error.rmse, error.mean_length, error.worst]
-        + [value for _, _, name in per_axis for value in getattr(error, name).tolist()]
+        [
+            label,
+            error.count,
+            error.rmse,
+            error.mean_length,
+            error.worst,
+            *(value for _, _, name in per_axis for value in getattr(error, name).tolist()),
+        ]
         for label, error in (
             ("At the fit points (internal)", part.fit_error),
             ("Cross-validated", part.cross_validated_error),
@@ -65,10 +71,9 @@ def parameter_table(result: Fit, part: PartFit) -> Table:
     unit = "m" if result.points.sigma_in(part.space) is None else "× the stated sigmas"
     rows.append(["σ₀ of the trend", float(f"{part.sigma0:.4g}"), None, unit, ""])
     rows.append(["Degrees of freedom", part.degrees_of_freedom, None, "", ""])
-    for label, value in part.details.items():
-        rows.append(
-            [label, value if isinstance(value, str) else float(f"{value:.6g}"), None, "", ""]
-        )
+    for label, detail in part.details.items():
+        shown = detail if isinstance(detail, str) else float(f"{detail:.6g}")
+        rows.append([label, shown, None, "", ""])
     columns = (
         Column("Parameter"),
         Column("Value", decimals=None),

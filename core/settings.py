@@ -1,4 +1,4 @@
-"""How methods and their settings are declared. Standard library only: QGIS reads these at start-up."""
+"""How methods and their settings are declared. Standard library only: read at start-up."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ class Method:
     spaces: tuple[Space, ...] = ALL_SPACES
     least_points: int = 1
     most_points: int = MOST_POINTS
-    # The ranking leaves the method out above this many points; 0 means that it runs on request only.
+    # The ranking leaves the method out above this many points; with 0 it runs on request only.
     most_ranked_points: int = MOST_POINTS
     # Settings that hold the method to a fixed budget of work in the ranking.
     ranking_settings: Settings = field(default_factory=dict)

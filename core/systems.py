@@ -68,7 +68,7 @@ class System:
 
     @property
     def projection(self) -> dict[str, str]:
-        """The map projection's parameters without the ellipsoid; empty unless it is one plain step."""
+        """The projection's parameters without the ellipsoid; empty unless it is one plain step."""
         steps = [
             step for step in self.steps if "unitconvert" not in step and "axisswap" not in step
         ]

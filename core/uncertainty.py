@@ -110,7 +110,7 @@ def student_factor(axes: int, degrees_of_freedom: float) -> float:
     return float(np.sqrt(fdtri(axes, degrees_of_freedom, CONFIDENCE)))
 
 
-def _growth(distances: Array, doubling_distance: float) -> Array:
+def _growth(distances: Array, doubling_distance: float | Array) -> Array:
     return 1 + (distances / doubling_distance) ** _GROWTH_POWER
 
 

@@ -48,7 +48,8 @@ def error_text(part: PartFit) -> str:
     if part.check_error is None:
         return f"{text}."
     count = part.check_error.count
-    return f"{text}; {count:,} check point{'s give' if count > 1 else ' gives'} {length_text(part.check_error.rmse)}."
+    give = "points give" if count > 1 else "point gives"
+    return f"{text}; {count:,} check {give} {length_text(part.check_error.rmse)}."
 
 
 def blunder_text(part: PartFit) -> str:
