@@ -163,7 +163,7 @@ def _split_arcs(
         place, ends = edges.first[arc] - first, np.r_[0, share[edge == arc], 1]
         shares = np.interp(np.arange(1, 2 * len(ends) - 2) / 2, np.arange(len(ends)), ends)
         old = rows[place : place + 3]
-        old_shares = np.r_[0, edges.share_nearest(arc, complex(*old[1, :2])), 1]
+        old_shares = np.r_[0, edges.share_nearest(arc, old[1:2, :2] @ [1, 1j]), 1]
         new = np.column_stack([np.interp(shares, old_shares, column) for column in old.T])
         new[:, :2] = _as_rows(edges.at(np.full(len(shares), arc), shares))
         new[1::2, :2] = _as_rows(corner[edge == arc])

@@ -12,6 +12,7 @@ from .far_away import far_away_error
 from .frames import Conversion
 from .moving import Mover
 from .numerics import Array
+from .settings import Space
 from .systems import TO_RADIANS, System, simplified
 from .wkb import Vertices
 
@@ -97,7 +98,7 @@ class GeometryMover:
         """Each geometry's largest 95% radius; of the position alone where no height is moved."""
         model = self.mover.model
         has_heights = self._by_field or batch.vertices.has_z.any()
-        space = None if has_heights or not model.part("position") else "position"
+        space: Space | None = None if has_heights or not model.part("position") else "position"
         return batch.vertices.per_geometry(np.fmax, model.uncertainty(batch.source, space))
 
     def in_square_metres(self, batch: MovedBatch) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """Models and layers for the tests of applying a model."""
 
 import functools
+import json
 
 import numpy as np
 import planted
@@ -143,3 +144,16 @@ def pixel_centres(dataset):
     rows, columns = np.indices((dataset.RasterYSize, dataset.RasterXSize)) + 0.5
     x, a, b, y, c, d = dataset.GetGeoTransform()
     return np.dstack([x + a * columns + b * rows, y + c * columns + d * rows])
+
+
+def mixed_file(folder):
+    """A point and a line in one layer."""
+    shapes = [("Point", [X, Y]), ("LineString", [[X, Y], [X + 9, Y]])]
+    features = [
+        {"type": "Feature", "properties": {}, "geometry": {"type": kind, "coordinates": at}}
+        for kind, at in shapes
+    ]
+    crs = {"type": "name", "properties": {"name": SOURCE}}
+    path = folder / "mixed.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "crs": crs, "features": features}))
+    return str(path)

@@ -7,9 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from qgis.core import QgsApplication, QgsMapLayer, QgsRasterLayer, QgsVectorLayer
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeatureStore,
+    QgsFields,
+    QgsMapLayer,
+    QgsMemoryProviderUtils,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
 
-from ...core.errors import CancelledError, DatumFitError
+from ...core.errors import CancelledError, DatumFitError, OutputError
 from ...core.junctions import Junctions
 from ...core.model import Model
 from ...core.progress import Progress
@@ -20,6 +28,7 @@ from ..layers.rasters import transform_raster
 from ..layers.vector_outputs import Destination, free_name
 from ..layers.vector_sources import VectorSource
 from ..layers.vectors import junctions_among, transform_vector
+from ..translation import tr
 
 _NOT_IN_FILE_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]')
 _LONGEST_NAME = 60  # letters, of up to four bytes each
@@ -37,15 +46,32 @@ class Job:
     height_field: str = ""
     outcome: Outcome | None = None
     error: DatumFitError | None = None
+    _store: QgsFeatureStore | None = None
+
+    def scratch(self, fields: QgsFields, crs: QgsCoordinateReferenceSystem) -> QgsFeatureStore:
+        """No layer yet: PyQt mistakes other objects for one that was freed in a task."""
+        self._store = QgsFeatureStore(fields, crs)
+        return self._store
 
     def loaded(self) -> QgsMapLayer | None:
         """The output as a styled layer."""
-        outcome = self.outcome
+        outcome, store, self._store = self.outcome, self._store, None
         if outcome is None:
             return None
-        kind = QgsVectorLayer if isinstance(self.source, VectorSource) else QgsRasterLayer
-        layer = kind(outcome.uri) if outcome.scratch is None else outcome.scratch
-        layer.setName(self.name)
+        if isinstance(self.source, RasterSource):
+            layer = QgsRasterLayer(outcome.uri, self.name)
+        elif store is None:
+            layer = QgsVectorLayer(outcome.uri, self.name)
+        else:
+            layer = QgsMemoryProviderUtils.createMemoryLayer(
+                self.name, store.fields(), self.source.wkb_type, outcome.crs
+            )
+            layer.dataProvider().addFeatures(store.features())
+            if layer.featureCount() != outcome.features:
+                text = tr("A temporary layer can't hold these features. Choose a folder. {}")
+                cause = layer.dataProvider().lastError()
+                self.outcome, self.error = None, OutputError(text.format(cause))
+                return None
         self.style.apply(layer, outcome.crs, outcome.keeps_look)
         return layer
 
@@ -102,9 +128,7 @@ class Batch:
             path, options = Path(job.path or ""), self.raster_options
             return transform_raster(job.source, self.model, path, options, progress, inputs)
         own = replace(self.vector_options, height_field=job.height_field)
-        outcome = transform_vector(
-            job.source, self.model, Destination(job.path), own, progress, junctions, inputs
+        destination = job.scratch if job.path is None else Destination(job.path)
+        return transform_vector(
+            job.source, self.model, destination, own, progress, junctions, inputs
         )
-        if outcome.scratch is not None:
-            outcome.scratch.moveToThread(QgsApplication.instance().thread())
-        return outcome

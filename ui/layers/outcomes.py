@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from qgis.core import QgsCoordinateReferenceSystem, QgsVectorLayer
+from qgis.core import QgsCoordinateReferenceSystem
 
 JUNCTION_TOLERANCE = (
     0.002  # metres: what rounding to millimetres can put between a line and a point
@@ -42,7 +42,6 @@ class Outcome:
     summary: str
     notes: list[str]
     warnings: list[str]
-    scratch: QgsVectorLayer | None = None
     features: int = 0
     outside: int = 0  # features
     outside_share: float = 0.0  # of a raster

@@ -59,8 +59,8 @@ def driver_for(path: Path) -> str:
 
 def create_geotiff(
     path: Path, source: gdal.Dataset, grid: PixelGrid, layout: Layout, wkt: str, corrected: int
-) -> gdal.Dataset | None:
-    """`corrected` is the band whose values change, or 0. None where GDAL failed."""
+) -> gdal.Dataset:
+    """`corrected` is the band whose values change, or 0."""
     bands = bands_of(source)
     options = ["BIGTIFF=IF_SAFER"]
     if min(grid.width, grid.height) > _TILE:
@@ -78,7 +78,7 @@ def create_geotiff(
         str(path), grid.width, grid.height, len(bands), layout.data_type, options
     )
     if output is None:
-        return None
+        raise OutputError(tr("Can't write {}: {}").format(path.name, gdal.GetLastErrorMsg()))
     output.SetMetadata(source.GetMetadata())
     output.SetGeoTransform(grid.geotransform)
     if wkt:

@@ -37,7 +37,7 @@ class BlockWarper:
 
     def _block(self, window: Window, patches: list[Patch]) -> tuple[Array, Array | None]:
         shape = (len(self._meanings) + self._layout.masked, window.height, window.width)
-        block = np.zeros(shape, self._layout.dtype)
+        block: Array = np.zeros(shape, self._layout.dtype)
         if self._layout.nodata is not None:
             block[: len(self._meanings)] = self._layout.nodata
         for patch in patches:

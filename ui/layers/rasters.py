@@ -132,7 +132,7 @@ class _Run:
 
     def _read(self, window: Window) -> tuple[Array, Array | None]:
         bands = bands_of(self._source)
-        block = np.empty((len(bands), window.height, window.width), self._layout.dtype)
+        block: Array = np.empty((len(bands), window.height, window.width), self._layout.dtype)
         for band, values in zip(bands, block):
             band.ReadAsArray(*window, buf_obj=values)
         return block, bands[0].GetMaskBand().ReadAsArray(*window) if self._layout.masked else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,11 +16,10 @@ from qgis.core import (
     QgsCoordinateTransformContext,
     QgsDataSourceUri,
     QgsFeature,
+    QgsFeatureSink,
     QgsField,
     QgsFields,
-    QgsMemoryProviderUtils,
     QgsVectorFileWriter,
-    QgsVectorLayer,
     QgsWkbTypes,
 )
 
@@ -39,18 +38,20 @@ from .vector_sources import VectorSource
 _UNDEFINED_CARTESIAN = 'LOCAL_CS["Undefined Cartesian SRS",UNIT["metre",1]]'
 
 
+# Opens the sink of a scratch layer, for its fields and CRS.
+Scratch = Callable[[QgsFields, QgsCoordinateReferenceSystem], QgsFeatureSink]
+
+
 @dataclass(frozen=True)
 class Destination:
-    """A file, a table in a GeoPackage, or with no path a scratch layer."""
+    """A file, or a table in a GeoPackage."""
 
-    path: Path | None = None
+    path: Path
     table: str = ""
 
     @classmethod
     def of(cls, text: str) -> Destination:
         """From a destination as Processing writes it."""
-        if not text or text.startswith("memory:"):
-            return cls()
         if text.startswith("ogr:"):
             uri = QgsDataSourceUri(text[4:])
             return cls(Path(uri.database() or text[4:]), uri.table())
@@ -73,20 +74,20 @@ def free_name(wanted: str, taken: Sequence[str]) -> str:
 
 
 class VectorOutput:
-    """`add` is called within `opened`. Afterwards there is a scratch `layer` or a file's `uri`."""
+    """`add` is called within `opened`. Afterwards a file has its `uri`."""
 
     def __init__(
         self,
-        destination: Destination,
+        destination: Destination | Scratch,
         source: VectorSource,
         added: Sequence[QgsField],
         crs: QgsCoordinateReferenceSystem,
     ) -> None:
-        self.layer: QgsVectorLayer | None = None
         self.uri = self._cut_short = ""
         self.notes: list[str] = []
         self._destination, self._source, self._crs = destination, source, crs
-        self._driver = "" if destination.path is None else _driver_for(destination.path)
+        self._path = destination.path if isinstance(destination, Destination) else None
+        self._driver = "" if self._path is None else _driver_for(self._path)
         self._fields = self._unique_fields([*source.fields, *added])
         self._key = self._key_field()
         self._written, self._highest_id, self._without_geometry = 0, 0, array("q")
@@ -94,15 +95,14 @@ class VectorOutput:
     @contextmanager
     def opened(self, inputs: Sequence[str]) -> Iterator[None]:
         """`inputs` are further files that must not be overwritten."""
-        path, source = self._destination.path, self._source
-        if path is None:
-            self.layer = QgsMemoryProviderUtils.createMemoryLayer(
-                source.name, self._fields, source.wkb_type, self._crs
-            )
-            self.layer.setCrs(self._crs)
-            self._sink = self.layer.dataProvider()
-            yield
+        if not isinstance(self._destination, Destination):
+            self._sink, self._check = self._destination(self._fields, self._crs), lambda: None
+            try:
+                yield
+            finally:
+                del self._sink
             return
+        path, source = self._destination.path, self._source
         named, has_tables = self._destination.table, self._driver in geopackages.DRIVERS
         shared = geopackages.table_to_replace(path, named) if has_tables else ""
         table = shared or named or path.stem
@@ -136,20 +136,10 @@ class VectorOutput:
             for row, feature in enumerate(features):
                 values = feature.attributes() + [column[row] for column in columns]
                 feature.setAttributes([keys[row], *values] if new_key else values)
-        before = self._written
-        self._written += len(features)
-        if self.layer is not None:
-            # A scratch layer skips, without a word, a geometry of another type than its own.
-            self._sink.addFeatures(features)
-            if self._sink.featureCount() != self._written:
-                raise self._failure(
-                    self._sink.lastError() or tr("its geometry types are mixed. Use a GeoPackage")
-                )
-        elif not self._sink.addFeatures(features):
+        if not self._sink.addFeatures(features):
             self._check()
-            raise self._failure(
-                self._sink.errorMessage() or tr("after {:,} features").format(before)
-            )
+            raise self._failure(self._sink.lastError() or tr("a feature does not fit it"))
+        self._written += len(features)
 
     def _check_warning(self, text: str) -> None:
         """GDAL only warns where it cuts a value short."""
@@ -252,7 +242,7 @@ class VectorOutput:
                     self.notes.append(tr("The field '{}' is shortened to '{}'.").format(old, new))
 
     def _failure(self, cause: str) -> OutputError:
-        where = self._destination.path or tr("the scratch layer")
+        where = self._path or tr("the scratch layer")
         return OutputError(tr("Can't write {}: {}.").format(where, cause.rstrip(".")))
 
 

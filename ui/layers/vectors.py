@@ -25,14 +25,14 @@ from ..translation import tr
 from .fields import make_field
 from .layer_systems import conversion_notes, mover_for, output_crs
 from .outcomes import Outcome, VectorOptions
-from .vector_outputs import Destination, VectorOutput
+from .vector_outputs import Destination, Scratch, VectorOutput
 from .vector_sources import VectorSource
 
 
 def transform_vector(
     source: VectorSource,
     model: Model,
-    destination: Destination,
+    destination: Destination | Scratch,
     options: VectorOptions,
     progress: Progress = SILENT,
     junctions: Junctions | None = None,
@@ -67,9 +67,7 @@ def transform_vector(
     summary = tr("Features transformed: {:,}. Outside the control area: {:,}.").format(
         count, outside
     )
-    return Outcome(
-        output.uri, crs, summary, notes, _warnings(geometries), output.layer, count, outside
-    )
+    return Outcome(output.uri, crs, summary, notes, _warnings(geometries), count, outside)
 
 
 def junctions_among(

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsFeatureSink,
+    QgsFields,
     QgsProcessing,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
@@ -122,7 +125,18 @@ class TransformVector(TransformAlgorithm):
             junction_tolerance=self.parameterAsDouble(parameters, "JUNCTION_TOLERANCE", context),
         )
         asked = self.parameterAsOutputLayer(parameters, "OUTPUT", context)
-        destination = Destination.of(asked)
+        scratch_ids = []
+
+        def scratch(fields: QgsFields, crs: QgsCoordinateReferenceSystem) -> QgsFeatureSink:
+            sink, layer_id = self.parameterAsSink(
+                {"OUTPUT": asked}, "OUTPUT", context, fields, self._source.wkb_type, crs
+            )
+            scratch_ids.append(layer_id)
+            if not crs.isValid():  # QGIS 3.22 would call it WGS 84
+                context.getMapLayer(layer_id).setCrs(crs)
+            return sink
+
+        destination = scratch if asked.startswith("memory:") else Destination.of(asked)
         if self.parameterAsBoolean(parameters, "JUNCTIONS", context):
             sources = [self._source, *self._neighbours]
             junctions = junctions_among(sources, model, options, progress.between(0, 0.2))
@@ -131,9 +145,6 @@ class TransformVector(TransformAlgorithm):
         outcome = transform_vector(
             self._source, model, destination, options, progress, junctions, inputs
         )
-        written = outcome.uri
-        if outcome.scratch is not None:
-            context.temporaryLayerStore().addMapLayer(outcome.scratch)
-            written = outcome.scratch.id()
+        written = outcome.uri or scratch_ids[0]
         self.hand_over(outcome, asked, written, context, feedback)
         return {"OUTPUT": written, "FEATURES": outcome.features, "OUTSIDE": outcome.outside}

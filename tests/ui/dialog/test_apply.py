@@ -6,7 +6,19 @@ import time
 import numpy as np
 import pytest
 from datumfit.ui.dialog.apply import ApplyDialog
-from moved_layers import TARGET, X, Y, contents, layer_of, model, raster, saved, vertices, written
+from moved_layers import (
+    TARGET,
+    X,
+    Y,
+    contents,
+    layer_of,
+    mixed_file,
+    model,
+    raster,
+    saved,
+    vertices,
+    written,
+)
 from qgis.core import QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QMessageBox
@@ -82,10 +94,15 @@ def test_a_refused_layer_does_not_stop_the_others(project):
     assert dialog.layers.ticked(False) == [(wrong, "")]
 
 
+def test_features_that_a_temporary_layer_would_drop_are_refused(project, tmp_path):
+    dialog = dialog_for(project, QgsVectorLayer(mixed_file(tmp_path), "mixed"))
+    assert run(dialog).level == "error" and "Choose a folder" in dialog.results.toPlainText()
+
+
 def test_junctions_are_kept_between_the_ticked_layers(project):
     dialog = dialog_for(project, layer_of(LONG, name="long"), layer_of(SHORT, name="short"))
     dialog.switches["junctions"].setChecked(True)
-    run(dialog)
+    assert run(dialog).level == "success", dialog.message.text() + dialog.results.toPlainText()
     long, short = (vertices(named(project, f"{name}_transformed")) for name in ("long", "short"))
     np.testing.assert_array_equal(long[1], short[3])
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from datumfit.core.errors import CancelledError, InputError, OutputError
 from datumfit.core.progress import Progress
-from datumfit.ui.layers import vector_sources
+from datumfit.ui.layers import geopackages, vector_sources
 from datumfit.ui.layers.outcomes import VectorOptions
 from datumfit.ui.layers.vector_outputs import Destination
 from datumfit.ui.layers.vector_sources import VectorSource
@@ -88,7 +88,8 @@ def test_a_geopackage_of_one_table_is_the_old_output(tmp_path, is_open):
 
 def test_a_failure_while_the_table_is_copied_in_is_rolled_back(tmp_path, monkeypatch):
     output = old_output(tmp_path, NAMES[2])
-    monkeypatch.setattr(ogr.Feature, "SetFID", lambda self, _, set=ogr.Feature.SetFID: set(self, 1))
+    copy = geopackages._copy_features
+    monkeypatch.setattr(geopackages, "_copy_features", lambda *same: (copy(*same), copy(*same)))
     with pytest.raises(OutputError, match="UNIQUE"):
         transform(layer_of(*POINTS), output)
     assert counts(tmp_path / "out.gpkg") == {"other": 3, "parcels": 2}
@@ -183,9 +184,8 @@ def test_an_input_that_is_cut_short_is_refused(tmp_path):
     uri = written(layer_of(*POINTS * 50, fields="field=a:string(80)"), tmp_path / "in.shp")
     with open(tmp_path / "in.dbf", "r+b") as file:
         file.truncate(10_000)
-    for output in ("memory:", tmp_path / "out.gpkg"):
-        with pytest.raises(InputError, match="Can't read all of"):
-            transform(uri, output)
+    with pytest.raises(InputError, match="Can't read all of"):
+        transform(uri, tmp_path / "out.gpkg")
 
 
 def test_values_of_every_type_are_kept(tmp_path):

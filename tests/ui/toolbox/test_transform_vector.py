@@ -13,6 +13,7 @@ from moved_layers import (
     geometry,
     layer_of,
     listener,
+    mixed_file,
     model,
     opened,
     saved,
@@ -309,3 +310,10 @@ def test_a_loaded_output_has_the_inputs_style(qgis_processing, tmp_path, name):
     details.postProcessor().postProcessLayer(loaded, context, feedback)
     assert loaded.renderer().symbol().color().name() == "#123456"
     assert loaded.crs().authid() == TARGET
+
+
+def test_mixed_geometry_types_are_written_or_refused_but_never_dropped(run, tmp_path):
+    output = run(mixed_file(tmp_path), OUTPUT=str(tmp_path / "out.gpkg"))
+    assert len(vertices(output)) == 3
+    with pytest.raises(QgsProcessingException, match="scratch layer"):
+        run(mixed_file(tmp_path))
