@@ -20,7 +20,7 @@ from .validation import require, require_numbers
 
 _SKIRT_WIDTH = 3.0  # times the points' RMS distance from their centre
 _WIDEST_FAN_ANGLE = 0.5  # radians, of a skirt triangle at a corner of the hull
-_CHUNK = 16_384
+_CHUNK = 65_536
 _RING = np.exp(2j * np.pi * np.arange(12) / 12).view(float).reshape(-1, 2)
 
 
