@@ -15,6 +15,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QUrl
 
 from .layers.result_files import write_features
+from .layers.result_layers import _AttachedLayer
 from .translation import tr
 
 FOLDER = Path(__file__).parents[1] / "resources" / "sample"
@@ -41,9 +42,8 @@ def load_sample(project: QgsProject, folder: Path | None = None) -> dict[str, Qg
             write_features(
                 path, original.fields(), original.wkbType(), system, original.getFeatures()
             )
-            loaded[stem] = layer = QgsVectorLayer(path, name, "ogr")
+            loaded[stem] = layer = _AttachedLayer(path, name, "ogr")
             layer.setCustomProperty(_MARK, stem)
-            layer.setCustomProperty("skipMemoryLayersCheck", 1)  # it is saved with the project
             layer.renderer().setSymbol(symbol)
             project.addMapLayer(layer, False)
             group.addLayer(layer).setItemVisibilityChecked(stem != "heights")

@@ -9,6 +9,7 @@ from qgis.gui import QgsSpinBox
 from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QWidget
 
 from ...core.catalogue import Job
+from ...core.errors import InputError
 from ..layers.point_choices import tips
 from ..translation import tr
 from .editors import choice_box, field_box, with_tip
@@ -33,12 +34,12 @@ class RolesPage(QWidget):
         self.check_share.clear()
         self.check_field = field_box("check")
         rows = (
-            ("source_sigma", tr("Source sigma"), "sigma"),
-            ("target_sigma", tr("Target sigma"), "sigma"),
-            ("source_height_sigma", tr("Source height sigma"), "height_sigma"),
-            ("target_height_sigma", tr("Target height sigma"), "height_sigma"),
-            ("role", tr("Role"), "role"),
-            ("height_role", tr("Role for heights"), "role"),
+            ("source_sigma", tr("Source sigma field"), "sigma"),
+            ("target_sigma", tr("Target sigma field"), "sigma"),
+            ("source_height_sigma", tr("Source height sigma field"), "height_sigma"),
+            ("target_height_sigma", tr("Target height sigma field"), "height_sigma"),
+            ("role", tr("Role field"), "role"),
+            ("height_role", tr("Role field for heights"), "role"),
         )
         self.fields = {name: field_box(tip) for name, _, tip in rows}
         self._labels = {name: QLabel(label) for name, label, _ in rows}
@@ -73,7 +74,7 @@ class RolesPage(QWidget):
                 box.setLayer(layer)
                 box.setField("")
         if side == "source" and layer is not None:
-            # The import and the residual layer name theirs so; a point that is off must stay off.
+            # A point that the layer itself says is off must not slip into the fit.
             self.fields["role"].setField("role")
 
     def field(self, name: str) -> str:
@@ -82,6 +83,8 @@ class RolesPage(QWidget):
     def choices(self) -> dict[str, Any]:
         """Its part of `PointChoices`."""
         way = value_of(self.check_from)
+        if way == "field" and not self.check_field.currentField():
+            raise InputError(tr("Choose the field that marks the check points."))
         return {
             "role": self.field("role"),
             "height_role": self.field("height_role"),

@@ -67,10 +67,9 @@ class _Rows:
     @cached_property
     def _reader(self) -> NumberReader:
         """One for all the fields, so that the coordinates' decimal mark settles the heights'."""
-        cells = (
-            value for field in self.choices.number_fields() if field for value in self.values(field)
-        )
-        return NumberReader((cell.strip() for cell in cells if isinstance(cell, str)), "", False)
+        columns = (self.values(field) for field in self.choices.number_fields() if field)
+        texts = ([cell.strip() for cell in each if isinstance(cell, str)] for each in columns)
+        return NumberReader(filter(None, texts), "", in_sheet=False)
 
     def words(self, field: str, meanings: Mapping[str, str]) -> list[str]:
         words = [matching.loose(matching.name_text(value)) for value in self.values(field)]

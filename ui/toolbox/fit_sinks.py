@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,8 @@ from ..layers.output_files import output_file
 from ..layers.vector_outputs import Destination
 from ..translation import tr
 from .base import Algorithm, Parameters
+
+_NOT_A_FILE = re.compile(r"(?!ogr:)\w{2,}:")  # memory:, postgres: and the like
 
 
 @dataclass(frozen=True)
@@ -62,13 +65,13 @@ class Sinks:
     ) -> str:
         """Returns the output's id."""
         text, arguments = self.asked(name), (self.parameters, name, self.context)
-        where = Destination.of("" if text == QgsProcessing.TEMPORARY_OUTPUT else text)
-        if where.path is None:
+        if text == QgsProcessing.TEMPORARY_OUTPUT or _NOT_A_FILE.match(text):
             sink, written = self.algorithm.parameterAsSink(*arguments, fields, kind, crs)
             _fill(sink, list(features), name)
             return str(written)
-        table = where.table or where.path.stem
-        shared, inputs = geopackages.must_keep(where.path, table), self.inputs()
+        where = Destination.of(text)
+        shared, inputs = geopackages.table_to_replace(where.path, where.table), self.inputs()
+        table = shared or where.table or where.path.stem
         with (
             geopackages.output_table(where.path, table, inputs)
             if shared

@@ -109,7 +109,7 @@ def run():
     except Exception:
         outcome["errors"].append(traceback.format_exc())
     (FOLDER / "outcome.json").write_text(json.dumps(outcome))
-    QgsProject.instance().setDirty(False)
+    QgsProject.instance().clear()
     iface.actionExit().trigger()
 
 

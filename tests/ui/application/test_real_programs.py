@@ -157,7 +157,7 @@ def test_without_scipy_and_pyproj_it_loads_and_says_how_to_get_them(python):
     printed = python("-c", START_UP, "scipy", "pyproj")
 
     assert "apt install python3-scipy python3-pyproj" in printed
-    assert "(False, 'DatumFit needs" in printed
+    assert '(False, "DatumFit needs' in printed
 
 
 def test_the_demo_prints_the_ranking_and_writes_a_project_that_opens(python, tmp_path):
