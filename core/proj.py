@@ -187,7 +187,9 @@ def mercator_on(wkt: str, longitude: float, latitude: float) -> str:
     """A transverse Mercator on this CRS's datum, centred on these Greenwich degrees."""
     crs = _horizontal(pyproj.CRS.from_wkt(wkt))
     meridian: Any = crs.prime_meridian
-    start = np.degrees(meridian.longitude * meridian.unit_conversion_factor) if meridian else 0.0
+    start = 0.0
+    if meridian is not None:
+        start = np.degrees(float(meridian.longitude) * float(meridian.unit_conversion_factor))
     base = (crs.geodetic_crs or crs).to_json_dict()
     if crs.is_geocentric:
         axes = pyproj.CRS("+proj=longlat").to_json_dict()["coordinate_system"]

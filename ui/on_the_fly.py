@@ -69,7 +69,8 @@ def use_in_project(project: QgsProject, model: Model, prepared: Proven | None = 
         project_crs = name_of(project.crs())
         project.setCrs(pair[1])
         text += " " + tr("For that, the project's CRS is now {}.").format(model.target_system.name)
-    record = Record(fingerprint(model), *map(name_of, pair), _bare(pipeline), replaced, project_crs)
+    source, target = map(name_of, pair)
+    record = Record(fingerprint(model), source, target, _bare(pipeline), replaced, project_crs)
     keep_records(project, [*(r for r in records_of(project) if not r.joins(pair)), record])
     return " ".join([text, *prepared.warnings])
 

@@ -127,7 +127,7 @@ class Accuracy:
 
 def places(model: Model, part: Part, seed: int) -> tuple[Array, Array, Array]:
     """Source metres: all over the control area, at and near the points, and in the fade."""
-    random, area = np.random.RandomState(seed), part.area
+    draws, area = np.random.RandomState(seed), part.area
     marks = model.frame.source.forward(model.points.source)
     marks[:, 2:] = np.nan_to_num(marks[:, 2:])
     marks = flattened(marks[np.isfinite(marks).all(axis=1)], part.footprint)
@@ -135,17 +135,17 @@ def places(model: Model, part: Part, seed: int) -> tuple[Array, Array, Array]:
     nodes, beyond = area.nodes()
 
     def around(chosen: Array, count: int) -> Array:
-        starts = nodes[chosen][random.randint(chosen.sum(), size=count)]
-        flat = starts + area.cell * random.uniform(-0.5, 0.5, (count, 2))
+        starts = nodes[chosen][draws.randint(chosen.sum(), size=count)]
+        flat = starts + area.cell * draws.uniform(-0.5, 0.5, (count, 2))
         return np.column_stack([flat, marks[cKDTree(marks[:, :2]).query(flat)[1], 2:]])
 
     inside = around(beyond <= area.cell, _PROBES)
     fading = around((beyond > 0) & (beyond <= area.fade), _PROBES // 4)
-    near = marks[random.randint(len(marks), size=_PROBES // 2)]
-    near[:, :2] += random.normal(size=(len(near), 2)) * (
-        area.spacing * 10 ** random.uniform(-2, -0.5, (len(near), 1))
+    near = marks[draws.randint(len(marks), size=_PROBES // 2)]
+    near[:, :2] += draws.normal(size=(len(near), 2)) * (
+        area.spacing * 10 ** draws.uniform(-2, -0.5, (len(near), 1))
     )
-    near = np.vstack([marks[random.permutation(len(marks))[:_PROBES]], near])
+    near = np.vstack([marks[draws.permutation(len(marks))[:_PROBES]], near])
     inside, near = (flat[area.distance(flat) == 0] for flat in (inside, near))
     return lifted(part, inside), lifted(part, near), lifted(part, fading)
 

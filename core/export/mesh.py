@@ -145,7 +145,7 @@ def _split(mesh: Mesh, chosen: Array, units: Array) -> tuple[Array, Array, Array
         halved[sides[chosen, 0]] = True
         marks = halved[sides]
         chosen = np.flatnonzero(~marks[:, 0] & (marks[:, 1] | marks[:, 2]))
-    middles = sum(mesh.vertices[end] for end in np.divmod(edges[halved], count)) / 2
+    middles = mesh.vertices[np.array(np.divmod(edges[halved], count))].mean(axis=0)
     numbers = np.where(halved, count + np.cumsum(halved) - 1, -1)
     kept = ~halved[sides[:, 0]]
     (a, b, c), (ab, bc, ca) = starts[~kept].T, numbers[sides[~kept]].T

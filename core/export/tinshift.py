@@ -70,7 +70,7 @@ def _carried_far(mesh: Mesh) -> Mesh:
 
 
 def _where_known(mesh: Mesh) -> Mesh:
-    known = np.isfinite(mesh.shifts).all(axis=1)
+    known: Array = np.asarray(np.isfinite(mesh.shifts).all(axis=1))
     triangles = mesh.triangles[known[mesh.triangles].all(axis=1)]
     return Mesh(mesh.vertices[known], mesh.shifts[known], (np.cumsum(known) - 1)[triangles])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,7 +58,7 @@ class FilePage(QWidget):
             tr("The measured accuracy, the PROJ pipeline and ready command lines appear here.")
         )
         self.copy_buttons = {
-            name: work.button(name, tr("Copy it to the clipboard."), lambda n=name: self._copy(n))
+            name: work.button(name, tr("Copy it to the clipboard."), partial(self._copy, name))
             for name in ("Pipeline", "+towgs84", "cct", "ogr2ogr", "gdalwarp")
         }
         self._lay_out()

@@ -125,11 +125,13 @@ class ProjectPage(QWidget):
         layout.addStretch()
 
     def _use(self) -> None:
-        def apply(prepared: Proven) -> None:
+        def apply(model: Model, prepared: Proven) -> None:
             self._say(on_the_fly.use_in_project(self._project, model, prepared), prepared)
 
         if model := self._model:
-            self._work.run(tr("Preparing the model"), partial(prepare, model), apply)
+            self._work.run(
+                tr("Preparing the model"), partial(prepare, model), partial(apply, model)
+            )
 
     def _stop(self) -> None:
         if self._model:
@@ -137,7 +139,7 @@ class ProjectPage(QWidget):
             self._say(tr("The project is back to the transformation that it had."))
 
     def _save(self) -> None:
-        def apply(prepared: Proven) -> None:
+        def apply(model: Model, prepared: Proven) -> None:
             crs = on_the_fly_crs.save_as_crs(self._project, model, name, prepared)
             text = tr(
                 "Saved “{}” as {}, within {:.2f} mm RMS of the model. Give it to a layer with "
@@ -149,7 +151,7 @@ class ProjectPage(QWidget):
         name = on_the_fly_crs.check_name(self.name.text())
         if model := self._model:
             work = partial(on_the_fly_crs.prepare_crs, model)
-            self._work.run(tr("Preparing the CRS"), work, apply)
+            self._work.run(tr("Preparing the CRS"), work, partial(apply, model))
 
     def _remove(self) -> None:
         name = self.saved.currentText()
