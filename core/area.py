@@ -26,18 +26,23 @@ _LONE_POINT_LENGTH = 1000.0
 class ControlArea:
     """All within `buffer` of the network: its well-shaped triangles and its shortest links.
 
-    So it follows a corridor's bends and a county's bays. It is kept as a grid of distances along
-    the points' principal axes, which makes a position's weight one look-up.
+    So it follows a corridor's bends and a county's bays. It is kept as a grid along the
+    points' principal axes, whose distances make a position's weight one look-up.
     """
 
     centre: Array  # (2,)
     direction: Array  # (2,) unit vector of the long axis
     cell: float
-    squared_cells: Array  # (rows, columns): squared distance to the network, in cells
+    shape: tuple[int, ...]  # rows, columns
+    run_ends: Array  # where the flattened grid changes between off and on the network
     length: float
     spacing: float
     buffer: float
     fade: float  # metres beyond the buffer over which the weight falls from 1 to 0
+
+    def __post_init__(self) -> None:
+        if len(self.shape) != 2 or max(self.shape) > 2 * _CELLS:
+            raise ValueError(f"a control area has the shape {self.shape}")
 
     @classmethod
     def around(cls, positions: Array) -> ControlArea:
@@ -55,8 +60,10 @@ class ControlArea:
         reach = (high - low) / 2 + buffer + fade
         cell = float(2 * reach.max() / _CELLS)
         covered = network.raster(np.ceil(reach / cell).astype(int) + 2, cell)
-        squared = np.rint(ndimage.distance_transform_edt(~covered) ** 2).astype(int)
-        return cls(centre, direction, cell, squared, length, network.spacing, buffer, fade)
+        run_ends = np.flatnonzero(np.diff(covered.ravel())) + 1
+        return cls(
+            centre, direction, cell, covered.shape, run_ends, length, network.spacing, buffer, fade
+        )
 
     def distance(self, positions: Array) -> Array:
         """Metres outside the area; 0 inside it."""
@@ -78,7 +85,7 @@ class ControlArea:
 
     def nodes(self) -> tuple[Array, Array]:
         """Positions (rows, columns, 2) and their signed distances from the outline."""
-        rows, columns = np.indices(self.squared_cells.shape)
+        rows, columns = np.indices(self.shape)
         offsets = (np.column_stack([columns.ravel(), rows.ravel()]) - self._half) * self.cell
         positions = self.centre + _turned(offsets, self.direction * [1, -1])
         return positions.reshape(*rows.shape, 2), self._beyond.values
@@ -91,11 +98,13 @@ class ControlArea:
 
     @cached_property
     def _half(self) -> Array:
-        return np.array(self.squared_cells.shape[::-1]) // 2
+        return np.array(self.shape[::-1]) // 2
 
     @cached_property
     def _beyond(self) -> Grid:
-        return Grid(np.sqrt(self.squared_cells) * self.cell - self.buffer)
+        runs = np.searchsorted(self.run_ends, np.arange(np.prod(self.shape)), "right")
+        cells = ndimage.distance_transform_edt((runs % 2 == 0).reshape(self.shape))
+        return Grid(cells * self.cell - self.buffer)
 
     @cached_property
     def _flat_weights(self) -> Array:
