@@ -56,6 +56,7 @@ class ApplyDialog(QDialog):
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.layers.setMinimumHeight(7 * self.fontMetrics().lineSpacing())
+        self.results.setMaximumHeight(11 * self.fontMetrics().lineSpacing())
         self.results.hide()
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
@@ -71,7 +72,7 @@ class ApplyDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.addWidget(self._inputs, 3)
         layout.addWidget(self.message)
-        layout.addWidget(self.results, 2)
+        layout.addWidget(self.results, 1)
         layout.addWidget(self.progress)
         layout.addWidget(buttons)
         self.picker.changed.connect(self._model_changed)

@@ -109,7 +109,9 @@ class _Run:
                     self._correct(window, block[self.height_band - 1], mask)
                 gdal_array.DatasetWriteArray(output, block, window.left, window.top)
                 if mask is not None:
-                    output.GetRasterBand(1).GetMaskBand().WriteArray(mask, window.left, window.top)
+                    mask_band = output.GetRasterBand(1).GetMaskBand()
+                    mask_band.WriteArray(mask, window.left, window.top)
+                    mask_band.FlushCache()  # the file's own flush leaves it out
                 output.FlushCache()
                 if window.left + window.width == self.grid.width:
                     self._source.FlushCache()  # or GDAL's cache would grow with the raster
