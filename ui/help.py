@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, QUrl
 from qgis.PyQt.QtGui import QDesktopServices, QImageReader, QTextBlock, QTextCursor
 from qgis.PyQt.QtWidgets import (
@@ -107,7 +108,6 @@ def open_help(page: str = "index") -> HelpWindow:
     # A modal dialog blocks every window but its own children.
     window = HelpWindow(QApplication.activeModalWidget())
     window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    window.destroyed.connect(lambda: window in _windows and _windows.remove(window))
     _windows.append(window)
     window.show_page(page)
     window.show()
@@ -116,4 +116,5 @@ def open_help(page: str = "index") -> HelpWindow:
 
 def close_help() -> None:
     while _windows:
-        _windows.pop().close()
+        if not sip.isdeleted(window := _windows.pop()):
+            window.close()

@@ -32,7 +32,7 @@ def likely_layers(lines: bool = False) -> list[QgsVectorLayer]:
 
 
 def layers_with_two_heights() -> list[QgsVectorLayer]:
-    return [layer for layer in likely_layers() if all(height_fields(layer, layer))]
+    return [layer for layer in likely_layers() if all(height_fields(layer, layer, True))]
 
 
 def has_lines(layer: QgsVectorLayer) -> bool:
@@ -44,12 +44,14 @@ def name_fields(*layers: QgsVectorLayer) -> tuple[str, ...]:
     return guess_name_columns(*(t.read(t.fields.names(), most=_SAMPLE).values for t in tables))
 
 
-def height_fields(source: QgsVectorLayer, target: QgsVectorLayer) -> tuple[str, str]:
+def height_fields(
+    source: QgsVectorLayer, target: QgsVectorLayer, any_name: bool
+) -> tuple[str, str]:
     """Empty where the geometry has Z, or where it isn't plain."""
     if source is not target:
         return _only_height(source), _only_height(target)
     pair = _fields_of(source, "height")
-    if len(pair) != 2:
+    if len(pair) != 2 and any_name:
         # Heights are often named after their datums, such as N60 and N2000.
         pair = [
             field.name()
@@ -59,7 +61,7 @@ def height_fields(source: QgsVectorLayer, target: QgsVectorLayer) -> tuple[str, 
             and meaning_of(field.name()).kind not in ("x", "y", "other")
         ]
     if len(pair) != 2:
-        return "", ""
+        return "", target_fields(source)[2]
     first, second = pair
     backwards = meaning_of(first).side == "target" or meaning_of(second).side == "source"
     return (second, first) if backwards else (first, second)

@@ -10,6 +10,7 @@ from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QToolButton, QVBoxLayout, QWidget
 
 from ...core.catalogue import Job
+from ..layers.crs import wkt_of
 from ..layers.point_choices import PointChoices, tips
 from ..translation import tr
 from . import guesses
@@ -63,13 +64,13 @@ class PointsPanel(QWidget):
     def choices(self, seed: int) -> PointChoices:
         """Raises an `InputError` that says what is still to be chosen."""
         tables = self.source.table(), self.target.table() if self._joins else None
-        sides = (
+        source, target = (
             side.choices(
                 self.roles.field(f"{name}_sigma"), self.roles.field(f"{name}_height_sigma")
             )
             for name, side in self._sides.items()
         )
-        return PointChoices(self.job, *tables, *sides, **self.roles.choices(), seed=seed)
+        return PointChoices(self.job, *tables, source, target, seed=seed, **self.roles.choices())
 
     def title(self) -> str:
         """A name for the fit: the same layers and job give the same name."""
@@ -97,7 +98,17 @@ class PointsPanel(QWidget):
             side.layer.setLayer(layer)
 
     def state(self) -> dict[str, Any]:
-        return values_of(self._editors())
+        """A CRS that merely follows its layer is left out, so that it still does next time."""
+        state = values_of(self._editors())
+        for name, layer in self._read_from.items():
+            follows = value_of(self._sides[name].position) == "geometry"
+            if (
+                layer is not None
+                and follows
+                and state[f"{name}/crs"] == (wkt_of(layer.crs()) or "")
+            ):
+                del state[f"{name}/crs"]
+        return state
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """What was said of a layer that is gone is dropped."""
@@ -118,7 +129,7 @@ class PointsPanel(QWidget):
         return value_of(self.form) == "two"
 
     def _editors(self) -> dict[str, QWidget]:
-        parts = {**self._sides, "roles": self.roles}
+        parts: dict[str, Any] = {**self._sides, "roles": self.roles}
         inner = {f"{p}/{name}": e for p, part in parts.items() for name, e in part.editors.items()}
         return {"job": self.job_box, "form": self.form, **inner}
 
@@ -157,9 +168,10 @@ class PointsPanel(QWidget):
         earlier, self._other_state = self._other_state, self.state()
         if earlier:
             self.restore({**earlier, "job": self.job})
-        elif likely := guesses.layers_with_two_heights():
+        elif self.job == "height" and (likely := guesses.layers_with_two_heights()):
             set_value(self.form, "one")
             self.source.layer.setLayer(likely[0])
+            self._guess_heights(likely[0], likely[0])
         elif value_of(self.form) == "links":
             set_value(self.form, "one")
 
@@ -192,13 +204,15 @@ class PointsPanel(QWidget):
 
     def _guess_fields(self, source: QgsVectorLayer, target: QgsVectorLayer) -> None:
         names = guesses.name_fields(*[source, target][: 1 + self._joins])
-        heights = guesses.height_fields(source, target)
         for side, name in zip(self._sides.values(), names):
             side.name.setField(name)
         if value_of(self.form) == "one":
-            x, y, z = guesses.target_fields(source)
+            x, y, _ = guesses.target_fields(source)
             set_values(self.target.editors, {"position": "fields", "x": x, "y": y})
-            heights = heights if all(heights) else ("", z)
+        self._guess_heights(source, target)
+
+    def _guess_heights(self, source: QgsVectorLayer, target: QgsVectorLayer) -> None:
+        heights = guesses.height_fields(source, target, any_name=self.job == "height")
         for side, height in zip(self._sides.values(), heights):
             if not side.height_field.currentField():
                 side.height_field.setField(height)
@@ -224,7 +238,7 @@ class PointsPanel(QWidget):
                 side.layer.setLayer(None)
 
     def _exchange(self) -> None:
-        state = self.state()
+        state = values_of(self._editors())
         if not self._joins:
             fixed = ("layer", "selected_only", "name")
             moved = ("z", "height_unit") if self.job == "height" else self.source.editors

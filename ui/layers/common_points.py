@@ -104,7 +104,7 @@ def read_common_points(choices: PointChoices, progress: Progress = SILENT) -> Co
                 ).format(side)
             )
     roles = _roles(choices, source, target, choices.role)
-    more = {"ids": source.names, "notes": notes, "roles": roles}
+    more: dict[str, Any] = {"ids": source.names, "notes": notes, "roles": roles}
     more["sigma"] = _sigma(source, target, "sigma")
     units = (
         HEIGHT_UNITS.get(source.choices.height_unit),

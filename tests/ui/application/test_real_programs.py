@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from qgis.core import Qgis, QgsVectorLayer
-
 from datumfit.core import load_model
+from qgis.core import Qgis, QgsVectorLayer
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
@@ -139,7 +138,8 @@ import datumfit
 plugin = datumfit.classFactory(Mock(mainWindow=lambda: window))
 plugin.initGui()
 plugin._project_read()
-print(sorted({"numpy", "scipy", "pyproj", "matplotlib"} & set(sys.modules) - before - set(sys.argv)))
+loaded = set(sys.modules) - before - set(sys.argv)
+print(sorted({"numpy", "scipy", "pyproj", "matplotlib"} & loaded))
 if sys.argv[1:]:
     plugin.actions["fit"].trigger()
     print(plugin.dialogs[0].text())
@@ -161,9 +161,8 @@ def test_without_scipy_and_pyproj_it_loads_and_says_how_to_get_them(python):
 
 
 def test_the_demo_prints_the_ranking_and_writes_a_project_that_opens(python, tmp_path):
-    from qgis.core import QgsProject
-
     from datumfit.ui.dock.stored import project_has_fit
+    from qgis.core import QgsProject
 
     printed, project = python("-m", "datumfit.ui.demo", tmp_path / "a demo"), QgsProject()
 

@@ -3,14 +3,13 @@
 import sys
 
 import numpy as np
+from point_layers import point_layer, wait_until
 from qgis.core import (
     QgsApplication,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
     QgsProcessingFeedback,
 )
-
-from point_layers import point_layer, wait_until
 
 application = QgsApplication([], True)
 application.initQgis()
@@ -36,11 +35,10 @@ def through_the_toolbox():
 
 
 def through_the_dialog():
-    from qgis.core import QgsProject
-    from qgis.PyQt.QtWidgets import QWidget
-
     from datumfit.ui.dialog.fit import FitDialog
     from datumfit.ui.dialog.values import set_value
+    from qgis.core import QgsProject
+    from qgis.PyQt.QtWidgets import QWidget
 
     QgsProject.instance().addMapLayers([source, target])
     parent, results = QWidget(), []

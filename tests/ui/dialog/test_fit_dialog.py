@@ -1,11 +1,8 @@
 """The fit dialog, driven by its widgets."""
 
 import numpy as np
-import pytest
-from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings
-from qgis.PyQt.QtWidgets import QWidget
-
 import planted
+import pytest
 from datumfit.core import CommonPoints, catalogue, fit, load_fit
 from datumfit.ui import tasks
 from datumfit.ui.dialog.fit import FitDialog
@@ -13,6 +10,8 @@ from datumfit.ui.dialog.values import set_value, set_values, value_of
 from datumfit.ui.layers.crs import wkt_of
 from datumfit.ui.sample import FOLDER, load_sample
 from point_layers import layer_of, point_layer, wait_until
+from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings
+from qgis.PyQt.QtWidgets import QWidget
 
 POINTS = planted.distorted(20, ids=[f"P{n}" for n in range(1, 21)])
 
@@ -164,6 +163,31 @@ def test_one_layer_with_fields_and_then_exchanged(opened):
     assert forward.target_system.kind == backward.source_system.kind == "local"
 
 
+def test_two_raw_files_are_imported_as_source_and_target(opened, tmp_path, monkeypatch):
+    def import_next(importer):
+        importer.file.setFilePath(str(files.pop(0)))
+        wait_until(importer.run_button.isEnabled, 10)
+        importer.folder.setFilePath(str(tmp_path))
+        importer.run_button.click()
+        wait_until(lambda: importer.layers, 10)
+        return True
+
+    files = [tmp_path / "site.csv", tmp_path / "grid.csv"]
+    for file, xy in zip(files, (POINTS.source, POINTS.target)):
+        rows = (f"{name};{y:.4f};{x:.4f}" for name, (x, y) in zip(POINTS.ids, xy))
+        file.write_text("\n".join(["Point;North;East", *rows]).replace(".", ","))
+    monkeypatch.setattr("datumfit.ui.dialog.import_points.ImportDialog.exec", import_next)
+    dialog = opened()
+
+    for _ in range(2):
+        dialog.points.import_button.click()
+
+    points = fitted(dialog, "helmert").points
+    assert points.ids == POINTS.ids
+    np.testing.assert_allclose(points.source, POINTS.source, rtol=0, atol=1e-4)
+    np.testing.assert_allclose(points.target, POINTS.target, rtol=0, atol=1e-4)
+
+
 def test_link_lines(opened):
     ends = np.hstack([POINTS.source, POINTS.target]).tolist()
     lines = ["LineString({} {}, {} {})".format(*row) for row in ends]
@@ -245,6 +269,15 @@ def test_choices_come_back_with_the_project_and_only_harmless_ones_elsewhere(ope
     assert first.expected_error == fit(swapped, "grnn", **settings).expected_error
     assert again.expected_error == first.expected_error
     assert elsewhere.expected_error == fit(POINTS, "grnn", normalizer="tanh").expected_error
+
+
+def test_a_layers_corrected_crs_is_not_overruled_by_the_last_run(opened):
+    source, target = two_layers()
+    fitted(opened(source, target), "helmert")
+
+    target.setCrs(QgsCoordinateReferenceSystem("EPSG:32635"))
+
+    assert fitted(opened()).points.target_system.code == "EPSG:32635"
 
 
 def test_a_study_runs_with_its_papers_settings(opened):
