@@ -30,5 +30,7 @@ def check_project(iface: QgisInterface) -> list[Path]:
             "again, or apply the model to the project anew."
         ).format(", ".join(map(str, lost)), FOLDER)
         QgsMessageLog.logMessage(text, "DatumFit", Qgis.MessageLevel.Critical)
-        iface.messageBar().pushMessage("DatumFit", html.escape(text), Qgis.MessageLevel.Critical, 0)
+        iface.messageBar().pushMessage(
+            "DatumFit", html.escape(text, quote=False), Qgis.MessageLevel.Critical, 0
+        )
     return lost

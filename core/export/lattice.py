@@ -103,11 +103,11 @@ def values_on(field: Field, lattice: Lattice, progress: Progress) -> Array:
 
 def _sampled(field: Field, lattice: Lattice, at: Array) -> Array:
     cells, shares = np.divmod((at - lattice.corner) / lattice.step, 1)
-    total = np.zeros((len(at), len(field.columns)))
-    for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
-        stored = field.shifts(lattice.corner + lattice.step * (cells + corner)).astype(np.float32)
-        total += np.where(corner, shares, 1 - shares).prod(axis=1)[:, None] * stored
-    return total
+    corners = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])[:, None]
+    nodes, index = np.unique(((cells + corners) @ [1, 1j]).ravel(), return_inverse=True)
+    stored = field.shifts(lattice.corner + lattice.step * np.column_stack([nodes.real, nodes.imag]))
+    weights = np.where(corners, shares, 1 - shares).prod(axis=2)
+    return (weights[..., None] * stored.astype(np.float32)[index.reshape(4, -1)]).sum(axis=0)
 
 
 def _candidates(field: Field, most: int) -> Iterator[Lattice]:
