@@ -49,7 +49,7 @@ class Vertices:
     def __init__(self, geometries: Sequence[bytes]) -> None:
         self._bytes = b"".join(geometries)
         self._bounds = np.cumsum([0, *map(len, geometries)])
-        self.runs = runs = self._lone_points() or self._parsed()
+        self.runs = runs = self._all_alike() or self._parsed()
         self.firsts = np.cumsum(runs.size) - runs.size  # each run's first vertex
         self.run = np.repeat(np.arange(len(runs.size)), runs.size)  # each vertex's run
         self.place = np.arange(len(self.run)) - self.firsts[self.run]  # within its run
@@ -98,21 +98,28 @@ class Vertices:
         joined = b"".join([*pieces, self._bytes[done:]])
         return Vertices(_split(joined, self._bounds + np.cumsum(growth)))
 
-    def _lone_points(self) -> Runs | None:
-        """Points of one type, the commonest batch, need no loop."""
-        sizes = np.diff(self._bounds)
-        owners = np.flatnonzero(sizes)
-        if not len(owners) or sizes[owners].min() < _HEADER.size:
+    def _all_alike(self) -> Runs | None:
+        """Points, lines or polygons of one ring that start with the same bytes need no loop."""
+        lengths = np.diff(self._bounds)
+        owners = np.flatnonzero(lengths)
+        starts, lengths = self._bounds[owners], lengths[owners]
+        first: list[int] = []
+        if len(owners):
+            _parse(self._bytes, 0, int(lengths[0]), 0, first)
+        if len(first) != len(Runs._fields):
             return None
-        starts = self._bounds[owners]
-        headers = _at_every_byte(self._bytes, f"S{_HEADER.size}")[starts]
-        order, code = _HEADER.unpack_from(self._bytes)
-        kind, width, has_z = _TYPES.get(code, (0, 0, False))
-        alike = (headers == headers[0]).all() and (sizes[owners] == _HEADER.size + width).all()
-        if (order, kind) != (1, POINT) or not alike:
+        _, head, size, width, has_z, kind = first
+        if head + size * width != lengths[0] or lengths.min() < head:
             return None
-        shared = (np.full(len(owners), value) for value in (1, width, has_z, POINT))
-        return Runs(owners, starts + _HEADER.size, *shared)
+        shared, sizes = head, np.ones(len(owners), np.int64)
+        if kind != POINT:
+            shared -= _COUNT.size
+            sizes = _at_every_byte(self._bytes, "<u4")[starts + shared].astype(np.int64)
+        heads = _at_every_byte(self._bytes, f"S{shared}")[starts]
+        if (heads != heads[0]).any() or (lengths != head + sizes * width).any():
+            return None
+        same = (np.full(len(owners), value) for value in (width, has_z, kind))
+        return Runs(owners, starts + head, sizes, *same)
 
     def _parsed(self) -> Runs:
         runs: list[int] = []

@@ -58,6 +58,22 @@ def test_a_batch_of_points(code, values):
     np.testing.assert_array_equal(vertices.per_geometry(np.fmax, np.array([4, 5])), [np.nan, 4, 5])
 
 
+def test_geometries_of_one_shape_read_as_they_do_one_by_one():
+    random = np.random.RandomState(1)
+    for seed in range(600):
+        geometry = batch(seed)[0][0]
+        changed = bytearray(geometry)
+        changed[random.randint(len(changed))] = random.randint(4)
+        geometries = [geometry, b"", bytes(changed), geometry]
+        try:
+            alone = np.vstack([Vertices([each]).coordinates() for each in geometries])
+        except InputError:
+            with pytest.raises(InputError):
+                Vertices(geometries)
+        else:
+            np.testing.assert_array_equal(Vertices(geometries).coordinates(), alone)
+
+
 def test_points_with_z_and_with_m_are_told_apart():
     points = [struct.pack("<BI3d", 1, code, 1, 2, 3) for code in (1001, 2001)]
     np.testing.assert_array_equal(Vertices(points).coordinates()[:, 2], [3, np.nan])
