@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, QUrl
-from qgis.PyQt.QtGui import QDesktopServices, QImageReader, QTextBlock, QTextCursor
+from qgis.PyQt.QtGui import QDesktopServices, QImageReader, QTextBlock, QTextCursor, QTextTable
 from qgis.PyQt.QtWidgets import (
     QApplication,
     QDialog,
@@ -66,14 +66,26 @@ class HelpWindow(QDialog):
             QDesktopServices.openUrl(url)
 
     def _lay_out(self, url: QUrl) -> None:
-        """Adds what Qt's Markdown lacks: anchors at headings, and images that fit the window."""
+        """Adds what Qt's Markdown lacks: anchors at headings, images that fit, room in tables."""
         block = self.browser.document().begin()
         while block.isValid():
             if block.blockFormat().headingLevel():
                 _make_anchor(block)
             _fit_images(block, Path(url.toLocalFile()).parent)
             block = block.next()
+        for frame in self.browser.document().rootFrame().childFrames():
+            if isinstance(frame, QTextTable):
+                _pad(frame)
         self.browser.scrollToAnchor(url.fragment())
+
+
+def _pad(table: QTextTable) -> None:
+    look = table.format()
+    look.setCellPadding(4)
+    look.setCellSpacing(0)
+    look.setTopMargin(8)
+    look.setBottomMargin(10)
+    table.setFormat(look)
 
 
 def _make_anchor(block: QTextBlock) -> None:
