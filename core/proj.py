@@ -65,9 +65,9 @@ def run(pipeline: str, coordinates: Array, inverse: bool = False, cached: bool =
     try:
         transformer = (_transformer if cached else _transformer.__wrapped__)(pipeline)
         # pyproj takes an array of one for a scalar.
-        columns: Any = coordinates.T.tolist() if len(coordinates) == 1 else coordinates.T
-        direction = "INVERSE" if inverse else "FORWARD"
-        return np.column_stack(transformer.transform(*columns, direction=direction))
+        columns = coordinates.T.tolist() if len(coordinates) == 1 else coordinates.T
+        way: dict[str, Any] = {"direction": "INVERSE" if inverse else "FORWARD"}
+        return np.column_stack(transformer.transform(*columns, **way))
     except ProjError as error:
         problem = str(error)
     raise InputError(f"PROJ refused the operation: {problem}")
