@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from qgis.gui import QgisInterface
 
     from .core.model import Model
-    from .ui.dialog.fit import FitDialog
+    from .ui.dialog.fitting.fit import FitDialog
     from .ui.dock.dock import ResultsDock
 
 MENU = "&DatumFit"
@@ -115,7 +115,7 @@ class DatumFitPlugin:
             self._open(box)
 
     def _project_read(self) -> None:
-        from .ui.project_check import check_project
+        from .ui.project.check import check_project
 
         check_project(self.iface)
         if project_has_fit(QgsProject.instance()):
@@ -136,7 +136,7 @@ class DatumFitPlugin:
     def _fit(self) -> None:
         """The dialog is kept, with its choices, until the project closes."""
         if self.fit_dialog is None:
-            from .ui.dialog.fit import FitDialog
+            from .ui.dialog.fitting.fit import FitDialog
 
             self.fit_dialog = FitDialog(self.iface)
             self.fit_dialog.fitted.connect(lambda *fit: self._results().show_fit(*fit))

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+
 from datumfit.core import CommonPoints, fit
 
 SECOND = np.pi / 180 / 3600

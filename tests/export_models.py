@@ -6,6 +6,7 @@ import numpy as np
 import planted
 import pyproj
 import surveys
+
 from datumfit.core import CommonPoints, fit
 
 SITE = np.array([499_000.0, 3_998_000.0])

@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import planted
+
 from datumfit.core import CommonPoints, fit
 from datumfit.core.systems import System
 
@@ -47,8 +48,9 @@ def geometry(wkt, origin=(X, Y)):
 
 
 def layer_of(*wkts, crs=SOURCE, fields="", rows=(), origin=(X, Y), name="input"):
-    from datumfit.ui.layers.crs import crs_of
     from qgis.core import QgsFeature, QgsVectorLayer, QgsWkbTypes
+
+    from datumfit.ui.layers.crs import crs_of
 
     geometries = [geometry(wkt, origin) for wkt in wkts]
     kind = QgsWkbTypes.displayString(geometries[0].wkbType())

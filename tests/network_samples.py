@@ -1,6 +1,7 @@
 """A planted field for the networks to learn."""
 
 import numpy as np
+
 from datumfit.core.correction import Samples
 from datumfit.core.folds import site_groups
 from datumfit.core.progress import SILENT

@@ -1,8 +1,9 @@
 """Real points cut to the sizes of the papers' experiments."""
 
 import numpy as np
-from datumfit.core import CommonPoints
 from surveys import columns, read_pairs, read_rows
+
+from datumfit.core import CommonPoints
 
 
 def nearest(positions, centre, count):

@@ -15,7 +15,6 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pytest
 from scipy.spatial import Delaunay
-
 from surveys import columns, read_pairs, read_rows
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -21,7 +21,7 @@ from ..core.files import replacing
 from ..core.result_tables import ranking_table
 from ..core.results import load_fit
 from .dock import stored
-from .layers.result_layers import ResultLayers
+from .layers.maps.result_layers import ResultLayers
 from .sample import load_sample
 from .toolbox.base import Algorithm, Parameters
 from .toolbox.fit import FitHorizontal

@@ -14,8 +14,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
-from .layers.result_files import write_features
-from .layers.result_layers import _AttachedLayer
+from .layers.maps.result_files import write_features
+from .layers.maps.result_layers import AttachedLayer
 from .translation import tr
 
 FOLDER = Path(__file__).parents[1] / "resources" / "sample"
@@ -42,7 +42,7 @@ def load_sample(project: QgsProject, folder: Path | None = None) -> dict[str, Qg
             write_features(
                 path, original.fields(), original.wkbType(), system, original.getFeatures()
             )
-            loaded[stem] = layer = _AttachedLayer(path, name, "ogr")
+            loaded[stem] = layer = AttachedLayer(path, name, "ogr")
             layer.setCustomProperty(_MARK, stem)
             layer.renderer().setSymbol(symbol)
             project.addMapLayer(layer, False)

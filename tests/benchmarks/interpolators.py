@@ -14,10 +14,11 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from datumfit.core import CommonPoints, fit  # noqa: E402
-from datumfit.core.storage import from_data, to_data  # noqa: E402
 from networks import Draw, finland, timed  # noqa: E402
 from surveys import check_mask, read_pairs  # noqa: E402
+
+from datumfit.core import CommonPoints, fit  # noqa: E402
+from datumfit.core.storage import from_data, to_data  # noqa: E402
 
 MILLION = 1_000_000
 

@@ -18,10 +18,11 @@ from qgis import analysis, core
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from datumfit.ui.toolbox.transform_raster import TransformRaster  # noqa: E402
-from datumfit.ui.toolbox.transform_vector import TransformVector  # noqa: E402
 from interpolators import about, finnish_model  # noqa: E402
 from networks import timed  # noqa: E402
+
+from datumfit.ui.toolbox.transform_raster import TransformRaster  # noqa: E402
+from datumfit.ui.toolbox.transform_vector import TransformVector  # noqa: E402
 
 FOLDER = tempfile.TemporaryDirectory()
 NUMBERS = itertools.count()

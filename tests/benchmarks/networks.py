@@ -16,11 +16,12 @@ from scipy.spatial.distance import cdist
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from network_samples import learned, samples_of  # noqa: E402
+from surveys import check_mask  # noqa: E402
+
 from datumfit.core import CommonPoints, fit  # noqa: E402
 from datumfit.core.networks.entries import BP, GRNN, RBF  # noqa: E402
 from datumfit.core.networks.normalized import TrainingSet  # noqa: E402
-from network_samples import learned, samples_of  # noqa: E402
-from surveys import check_mask  # noqa: E402
 
 SAMPLE = Path(__file__).resolve().parents[2] / "resources" / "sample"
 DRAWS = 3

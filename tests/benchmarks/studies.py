@@ -10,10 +10,11 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from datumfit.core import CommonPoints  # noqa: E402
-from datumfit.core.studies.run import run_study  # noqa: E402
 from study_points import central_colorado, southern_finland  # noqa: E402
 from surveys import columns, read_rows  # noqa: E402
+
+from datumfit.core import CommonPoints  # noqa: E402
+from datumfit.core.studies.run import run_study  # noqa: E402
 
 
 def north_carolina(count):

@@ -4,11 +4,12 @@ import struct
 
 import numpy as np
 import pytest
-from datumfit.core import junctions
+
+from datumfit.core.applying import junctions
+from datumfit.core.applying.junctions import Junctions
+from datumfit.core.applying.wkb import Vertices
 from datumfit.core.errors import InputError
-from datumfit.core.junctions import Junctions
 from datumfit.core.systems import System
-from datumfit.core.wkb import Vertices
 
 
 def line(rows, code=2):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from datumfit.core.errors import InputError
 from datumfit.core.matching import Side, guess_name_columns, match, name_text
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from datumfit.core.networks.entries import NORMALIZERS
 from datumfit.core.normalizers import fit_normalizer
 

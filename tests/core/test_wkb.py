@@ -4,8 +4,9 @@ import struct
 
 import numpy as np
 import pytest
+
+from datumfit.core.applying.wkb import Vertices
 from datumfit.core.errors import InputError
-from datumfit.core.wkb import Vertices
 
 FLAVOURS = [(0, "xy"), (1000, "xyz"), (2000, "xym"), (3000, "xyzm"), (0x80000000, "xyz")]
 

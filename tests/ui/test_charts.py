@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+
 from datumfit.core.charts import BarChart, HeatMap, Histogram, LineChart, ScatterChart
 from datumfit.ui.charts import figure, png
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pyproj
 import pytest
-from datumfit.core import load_fit
 from point_layers import layer_of, point_layer
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
+
+from datumfit.core import load_fit
 
 NAMES = [f"K{number:02d}" for number in range(1, 21)]
 _DRAW = np.random.RandomState(3)

@@ -1,9 +1,10 @@
 """The offline manual."""
 
 import pytest
-from datumfit.ui import help as manual
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QImage, QTextDocument
+
+from datumfit.ui import help as manual
 
 
 @pytest.fixture

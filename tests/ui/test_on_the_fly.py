@@ -7,9 +7,6 @@ from pathlib import Path
 import export_models as models
 import numpy as np
 import pytest
-from datumfit.core import DatumFitError, load_model
-from datumfit.ui import on_the_fly, on_the_fly_crs, on_the_fly_files
-from datumfit.ui.project_check import check_project
 from qgis.core import (
     Qgis,
     QgsApplication,
@@ -26,6 +23,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QSize
+
+from datumfit.core import DatumFitError, load_model
+from datumfit.ui.project import files as on_the_fly_files
+from datumfit.ui.project import on_the_fly
+from datumfit.ui.project import user_crs as on_the_fly_crs
+from datumfit.ui.project.check import check_project
 
 Crs = QgsCoordinateReferenceSystem
 # Run where the plugin can't be imported: prints where the project draws its layer's points.

@@ -2,16 +2,17 @@
 
 import threading
 
-import datumfit
 import planted
 import pytest
-from datumfit.ui import tasks
-from datumfit.ui.dialog.values import set_value
 from point_layers import point_layer, wait_until
 from qgis.core import QgsApplication, QgsProject
 from qgis.gui import QgsMapCanvas, QgsMessageBar
 from qgis.PyQt.QtCore import QEvent, QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QAction, QApplication, QDialog, QDockWidget, QMainWindow
+
+import datumfit
+from datumfit.ui import tasks
+from datumfit.ui.dialog.fitting.values import set_value
 
 
 class RecordingInterface(QObject):

@@ -26,8 +26,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...core.errors import CancelledError, DatumFitError, InputError, listed
-from ..layers.outcomes import RESAMPLINGS, RasterOptions, VectorOptions
-from ..layers.transform_texts import resampling_help, switches
+from ..layers.applying.outcomes import RESAMPLINGS, RasterOptions, VectorOptions
+from ..layers.applying.transform_texts import resampling_help, switches
 from ..translation import tr
 from .apply_jobs import Batch, Job, plan_jobs
 from .apply_layers import LayerList

@@ -17,17 +17,17 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ...core.applying.junctions import Junctions
 from ...core.errors import CancelledError, DatumFitError, OutputError
-from ...core.junctions import Junctions
 from ...core.model import Model
 from ...core.progress import Progress
-from ..layers.carried_style import CarriedStyle
-from ..layers.outcomes import Outcome, RasterOptions, VectorOptions
-from ..layers.raster_sources import RasterSource
-from ..layers.rasters import transform_raster
+from ..layers.applying.carried_style import CarriedStyle
+from ..layers.applying.outcomes import Outcome, RasterOptions, VectorOptions
+from ..layers.applying.raster_sources import RasterSource
+from ..layers.applying.rasters import transform_raster
+from ..layers.applying.vectors import junctions_among, transform_vector
 from ..layers.vector_outputs import Destination, free_name
 from ..layers.vector_sources import VectorSource
-from ..layers.vectors import junctions_among, transform_vector
 from ..translation import tr
 
 _NOT_IN_FILE_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]')

@@ -6,8 +6,8 @@ from qgis.core import QgsIconUtils, QgsMapLayer, QgsProject, QgsRasterLayer, Qgs
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
+from ..layers.applying.transform_texts import height_field_help
 from ..layers.crs import wkt_of
-from ..layers.transform_texts import height_field_help
 from ..translation import tr
 
 _NAME, _CRS, _HEIGHTS = range(3)

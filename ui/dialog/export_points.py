@@ -26,13 +26,13 @@ from ...core.pointfiles.zones import zones_at
 from ...core.progress import SILENT
 from ...core.systems import System
 from ..layers.crs import wkt_of
-from ..layers.field_points import PointExport
-from ..layers.point_file_texts import writing_texts
-from ..layers.point_table import PointTable
+from ..layers.points.field_points import PointExport
+from ..layers.points.point_file_texts import writing_texts
+from ..layers.points.point_table import PointTable
 from ..layers.vector_sources import VectorSource
 from ..translation import tr
-from .editors import choice_box, narrow, with_tip
-from .guesses import name_fields
+from .fitting.editors import choice_box, narrow, with_tip
+from .fitting.guesses import name_fields
 from .import_points_form import angle_labels, encoding_box, order_labels
 from .widgets import MessageStrip, ProgressRow, add_help_button
 

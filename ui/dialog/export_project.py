@@ -17,9 +17,10 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...core.export.wkt import derived_side
-from .. import on_the_fly, on_the_fly_crs
-from ..on_the_fly_files import FOLDER
-from ..on_the_fly_operation import prepare
+from ..project import on_the_fly
+from ..project import user_crs as on_the_fly_crs
+from ..project.files import FOLDER
+from ..project.operation import prepare
 from ..translation import tr
 from .export_work import Work, plain_label
 

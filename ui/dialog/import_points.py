@@ -27,11 +27,11 @@ from ...core.pointfiles.reading import FieldPoints, PointFile, points_of
 from ...core.pointfiles.table import PointTable, find_table
 from ...core.progress import Progress
 from ...core.tables import Column
-from ..layers.field_points import free_path, save_layer
-from ..layers.point_file_texts import point_file_filter, reading_texts, role_labels
+from ..layers.points.field_points import free_path, save_layer
+from ..layers.points.point_file_texts import point_file_filter, reading_texts, role_labels
 from ..layers.vector_outputs import Destination
 from ..translation import tr
-from .editors import with_tip
+from .fitting.editors import with_tip
 from .import_points_form import ImportForm
 from .import_points_grid import SHOWN_ROWS, ColumnGrid, Grid
 from .widgets import MessageStrip, ProgressRow, add_help_button

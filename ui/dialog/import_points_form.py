@@ -11,9 +11,9 @@ from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLabel, QSpin
 
 from ...core.pointfiles.options import MOST_ROWS, ReadOptions
 from ..layers.crs import wkt_of
-from ..layers.point_file_texts import ENCODINGS, reading_texts
+from ..layers.points.point_file_texts import ENCODINGS, reading_texts
 from ..translation import tr
-from .editors import choice_box, narrow, with_tip
+from .fitting.editors import choice_box, narrow, with_tip
 
 _PLACES = (
     ("form", "axis_order", "angles"),

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QTableWidget, QTableWidgetItem, QWidg
 from ...core.pointfiles.columns import Columns
 from ...core.pointfiles.options import COLUMN_ROLES, SIDES
 from ...core.pointfiles.table import PointTable
-from ..layers.point_file_texts import role_labels
+from ..layers.points.point_file_texts import role_labels
 from ..translation import tr
 
 SHOWN_ROWS = 50

@@ -11,7 +11,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...core.results import Fit
-from ..layers.result_layers import ResultLayers
+from ..layers.maps.result_layers import ResultLayers
 
 
 class MapLink(QObject):

@@ -12,9 +12,10 @@ from ...core.errors import DatumFitError
 from ...core.export.wkt import derived_side
 from ...core.model import Model
 from ...core.progress import Progress
-from .. import on_the_fly, on_the_fly_crs
 from ..dialog.widgets import MessageStrip
-from ..on_the_fly_operation import prepare
+from ..project import on_the_fly
+from ..project import user_crs as on_the_fly_crs
+from ..project.operation import prepare
 from ..translation import tr
 from .controls import action
 

@@ -23,9 +23,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QByteArray
 
+from ...core.applying.wkb import Vertices
 from ...core.errors import InputError
 from ...core.progress import Progress
-from ...core.wkb import Vertices
 from ..translation import tr
 from .gdal_errors import gdal_errors
 

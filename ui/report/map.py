@@ -21,14 +21,14 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QBuffer, QIODevice, QLineF, QPointF, QRectF, QSize, Qt
 from qgis.PyQt.QtGui import QColor, QFont, QImage, QPainter, QPen
 
+from ...core.maps.residual_map import CUT_STEPS, ResidualMap, in_use, round_number, shown_residuals
+from ...core.maps.sheets import PaperSheet
 from ...core.numerics import Array
-from ...core.residual_map import CUT_STEPS, ResidualMap, in_use, round_number, shown_residuals
 from ...core.results import Fit
-from ...core.sheets import PaperSheet
-from ..layers import styles
-from ..layers.isolines import AREA_GEOMETRY, area_features, area_fields
-from ..layers.residuals import RESIDUAL_GEOMETRY, residual_points
-from ..layers.symbols import GREY, INK
+from ..layers.maps import styles
+from ..layers.maps.isolines import AREA_GEOMETRY, area_features, area_fields
+from ..layers.maps.residuals import RESIDUAL_GEOMETRY, residual_points
+from ..layers.maps.symbols import GREY, INK
 from ..translation import tr
 from .blocks import Block, Figure, Paragraph
 

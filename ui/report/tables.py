@@ -10,8 +10,8 @@ import numpy as np
 
 from ...core import result_tables
 from ...core.catalogue import all_settings
+from ...core.maps.residual_map import in_use, shown_residuals
 from ...core.numerics import lengths
-from ...core.residual_map import in_use, shown_residuals
 from ...core.results import Fit, PartFit
 from ...core.systems import System
 from ...core.tables import Cell, Column, Table

@@ -19,8 +19,8 @@ from qgis.core import (
 
 from ...core.errors import InputError
 from ...core.pointfiles import options as choices
-from ..layers.point_file_texts import writing_texts
-from ..layers.point_table import PointTable
+from ..layers.points.point_file_texts import writing_texts
+from ..layers.points.point_table import PointTable
 from ..translation import tr
 from .base import Algorithm, Parameters, choice, progress_of
 
@@ -90,7 +90,7 @@ class ExportPoints(Algorithm):
     def execute(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
-        from ..layers.field_points import PointExport
+        from ..layers.points.field_points import PointExport
 
         if (source := self.parameterAsSource(parameters, "INPUT", context)) is None:
             raise InputError(self.invalidSourceError(parameters, "INPUT"))

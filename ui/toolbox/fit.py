@@ -7,7 +7,7 @@ from typing import Any
 from qgis.core import QgsProcessingContext, QgsProcessingFeedback, QgsProcessingParameterNumber
 
 from ...core import catalogue
-from ..layers.point_choices import tips
+from ..layers.points.point_choices import tips
 from ..translation import tr
 from .base import Parameters, choice, progress_of
 from .fit_inputs import PointsAlgorithm

@@ -18,8 +18,8 @@ from ...core.catalogue import Job
 from ...core.errors import InputError
 from ...core.progress import Progress
 from ..layers.crs import wkt_of
-from ..layers.point_choices import HEIGHT_UNITS, PointChoices, SideChoices, tips
-from ..layers.point_table import PointTable
+from ..layers.points.point_choices import HEIGHT_UNITS, PointChoices, SideChoices, tips
+from ..layers.points.point_table import PointTable
 from ..translation import tr
 from .base import Algorithm, Parameters, choice
 
@@ -110,7 +110,7 @@ class PointsAlgorithm(Algorithm):
         check_share: float = 0.0,
         seed: int = 0,
     ) -> CommonPoints:
-        from ..layers.common_points import read_common_points
+        from ..layers.points.common_points import read_common_points
 
         def text(name: str) -> str:
             known = self.parameterDefinition(name) is not None

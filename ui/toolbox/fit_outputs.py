@@ -128,8 +128,8 @@ def _log(result: Fit, feedback: QgsProcessingFeedback) -> None:
 
 
 def _write_residuals(sinks: Sinks, result: Fit) -> str:
-    from ..layers import residuals
-    from ..layers.styles import style_residuals
+    from ..layers.maps import residuals
+    from ..layers.maps.styles import style_residuals
 
     fields, crs = residuals.residual_fields(result), residuals.residual_crs(result)
     features = residuals.residual_features(result)

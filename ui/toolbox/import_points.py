@@ -25,7 +25,7 @@ from ...core.errors import InputError, OutputError
 from ...core.pointfiles import options as choices
 from ...core.progress import Progress
 from ..layers.crs import wkt_of
-from ..layers.point_file_texts import point_file_filter, reading_texts, role_labels
+from ..layers.points.point_file_texts import point_file_filter, reading_texts, role_labels
 from ..translation import tr
 from .base import Algorithm, Parameters, choice, progress_of
 
@@ -157,7 +157,7 @@ def _save(
     progress: Progress,
     notes: list[str],
 ) -> str:
-    from ..layers.field_points import free_path, save_layer
+    from ..layers.points.field_points import free_path, save_layer
     from ..layers.vector_outputs import Destination
 
     destination, loading = Destination.of(asked), context.layersToLoadOnCompletion()

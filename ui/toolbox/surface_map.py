@@ -23,8 +23,8 @@ from .base import Algorithm, Parameters, choice, progress_of
 from .styling import style_on_load
 
 if TYPE_CHECKING:
+    from ...core.maps.surfaces import Cells, Surfaces
     from ...core.progress import Progress
-    from ...core.surfaces import Cells, Surfaces
 
 
 class SurfaceMap(Algorithm):
@@ -85,12 +85,12 @@ class SurfaceMap(Algorithm):
     def execute(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
+        from ...core.maps.surfaces import Surfaces
         from ...core.model import load_model
         from ...core.problem import SPACE_NAMES
-        from ...core.surfaces import Surfaces
-        from ..layers import surface_styles
+        from ..layers.maps import surface_styles
+        from ..layers.maps.surface_files import write_surface
         from ..layers.output_files import output_file
-        from ..layers.surface_files import write_surface
 
         model_path = self.parameterAsFile(parameters, "MODEL", context)
         show = self.parameterAsEnumString(parameters, "SHOW", context)
@@ -121,7 +121,7 @@ class SurfaceMap(Algorithm):
     def _cells(
         self, surfaces: Surfaces, parameters: Parameters, context: QgsProcessingContext
     ) -> Cells:
-        from ..layers.residuals import sheet_crs
+        from ..layers.maps.residuals import sheet_crs
 
         box = None
         if parameters.get("EXTENT"):
@@ -169,8 +169,8 @@ def _draft_contours(
     import numpy as np
     from qgis.core import QgsRectangle, QgsWkbTypes
 
-    from ..layers.residuals import sheet_crs
-    from ..layers.surface_files import contour_fields, contours
+    from ..layers.maps.residuals import sheet_crs
+    from ..layers.maps.surface_files import contour_fields, contours
     from ..layers.vector_outputs import Destination, VectorOutput
     from ..layers.vector_sources import VectorSource
 

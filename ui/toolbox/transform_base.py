@@ -13,9 +13,9 @@ from qgis.core import (
 )
 
 from ...core.errors import DatumFitError
-from ..layers.carried_style import CarriedStyle
-from ..layers.outcomes import Outcome
-from ..layers.transform_texts import switches
+from ..layers.applying.carried_style import CarriedStyle
+from ..layers.applying.outcomes import Outcome
+from ..layers.applying.transform_texts import switches
 from .base import Algorithm, Parameters
 from .styling import style_on_load
 

@@ -14,8 +14,8 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
 )
 
-from ..layers.outcomes import RESAMPLINGS, RasterOptions
-from ..layers.transform_texts import resampling_help
+from ..layers.applying.outcomes import RESAMPLINGS, RasterOptions
+from ..layers.applying.transform_texts import resampling_help
 from ..translation import tr
 from .base import Parameters, choice, progress_of
 from .transform_base import TransformAlgorithm
@@ -74,7 +74,7 @@ class TransformRaster(TransformAlgorithm):
     def read_layers(
         self, parameters: Parameters, context: QgsProcessingContext
     ) -> QgsMapLayer | None:
-        from ..layers.raster_sources import RasterSource
+        from ..layers.applying.raster_sources import RasterSource
 
         layer = self.parameterAsRasterLayer(parameters, "INPUT", context)
         self._source = RasterSource.of(layer)
@@ -84,7 +84,7 @@ class TransformRaster(TransformAlgorithm):
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
         from ...core.model import load_model
-        from ..layers.rasters import transform_raster
+        from ..layers.applying.rasters import transform_raster
 
         has_band = self.parameterAsString(parameters, "HEIGHT_BAND", context)
         options = RasterOptions(

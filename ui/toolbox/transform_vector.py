@@ -20,8 +20,8 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..layers.outcomes import JUNCTION_TOLERANCE, VectorOptions
-from ..layers.transform_texts import height_field_help
+from ..layers.applying.outcomes import JUNCTION_TOLERANCE, VectorOptions
+from ..layers.applying.transform_texts import height_field_help
 from ..translation import tr
 from .base import Parameters, progress_of
 from .transform_base import TransformAlgorithm
@@ -113,8 +113,8 @@ class TransformVector(TransformAlgorithm):
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
         from ...core.model import load_model
+        from ..layers.applying.vectors import junctions_among, transform_vector
         from ..layers.vector_outputs import Destination
-        from ..layers.vectors import junctions_among, transform_vector
 
         model_path = self.parameterAsFile(parameters, "MODEL", context)
         model, progress, junctions = load_model(model_path), progress_of(feedback), None

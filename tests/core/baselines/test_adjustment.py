@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from baseline_formulas import fitted, moved, values_of
+
 from datumfit.core import proj
 from datumfit.core.baselines.entries import METHODS
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from baseline_formulas import fitted, moved, values_of
+from planted import corridor
+
 from datumfit.core import CommonPoints, fit, proj
 from datumfit.core.errors import UnsuitableMethodError
-from planted import corridor
 
 SEVEN = {"tx": 600, "ty": 70, "tz": 400, "rx": 1, "ry": -0.9, "rz": 1, "scale": 5}
 

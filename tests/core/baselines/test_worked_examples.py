@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from baseline_formulas import fitted, moved, values_of, vector
-from datumfit.core import CommonPoints, fit, proj
 from surveys import columns, read_pairs, read_rows
+
+from datumfit.core import CommonPoints, fit, proj
 
 CONVENTIONS = {"position_vector": "", "coordinate_frame": "_frame"}
 HUNDREDTH_MM = 1e-5

@@ -11,6 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 
 import export_models as models
 import numpy as np
+
 from datumfit.core.export import export
 from datumfit.core.export.formats import FORMATS, formats_for
 from datumfit.core.numerics import rms

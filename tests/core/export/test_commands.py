@@ -7,6 +7,7 @@ import subprocess
 import export_models as models
 import numpy as np
 import pytest
+
 from datumfit.core.export import export
 from datumfit.core.export.commands import shell_line
 

@@ -9,6 +9,7 @@ import numpy as np
 import planted
 import pyproj
 import pytest
+
 from datumfit.core import CommonPoints, fit
 from datumfit.core.errors import CancelledError, OutputError, SettingError
 from datumfit.core.export import accuracy, export, lattice, tinshift

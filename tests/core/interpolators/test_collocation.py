@@ -2,6 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from network_samples import CORNER, WIDTH, field, positions, samples_of
+from scipy.interpolate import RBFInterpolator
+from scipy.linalg import null_space
+from scipy.spatial.distance import cdist
+from surveys import check_mask, read_pairs
+
 from datumfit.core import CommonPoints, fit
 from datumfit.core.folds import assign_folds
 from datumfit.core.interpolators import collocation
@@ -13,11 +19,6 @@ from datumfit.core.interpolators.spectrum import Spectrum
 from datumfit.core.interpolators.variances import Estimate, Field
 from datumfit.core.numerics import lengths, rms
 from datumfit.core.progress import SILENT
-from network_samples import CORNER, WIDTH, field, positions, samples_of
-from scipy.interpolate import RBFInterpolator
-from scipy.linalg import null_space
-from scipy.spatial.distance import cdist
-from surveys import check_mask, read_pairs
 
 PROBES = CORNER + WIDTH * (0.05 + 0.9 * np.random.RandomState(9).rand(300, 2))
 

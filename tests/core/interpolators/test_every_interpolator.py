@@ -1,13 +1,14 @@
 import numpy as np
 import planted
 import pytest
+from network_samples import CORNER, field, learned, positions, samples_of
+
 from datumfit.core import CommonPoints, DatumFitError, fit, load_model
 from datumfit.core.catalogue import METHODS
 from datumfit.core.errors import CancelledError
 from datumfit.core.numerics import lengths, rms
 from datumfit.core.progress import Progress
 from datumfit.core.storage import from_data, to_data
-from network_samples import CORNER, field, learned, positions, samples_of
 
 every_method = pytest.mark.parametrize("method", ["collocation", "spline", "tin"])
 every_surface = pytest.mark.parametrize(

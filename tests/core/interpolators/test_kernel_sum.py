@@ -8,14 +8,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
+from surveys import read_pairs
+
 from datumfit.core.interpolators import kernel_sum
 from datumfit.core.interpolators.drift import HarmonicPolynomial
 from datumfit.core.interpolators.kernel_sum import KernelSum
 from datumfit.core.interpolators.kernels import HirvonenSum, ThinPlate
 from datumfit.core.numerics import lengths
 from datumfit.core.storage import from_data, to_data
-from scipy.spatial.distance import cdist
-from surveys import read_pairs
 
 ORIGIN = np.array([3_400_000.0, 6_900_000.0])
 WIDTH = 100_000.0

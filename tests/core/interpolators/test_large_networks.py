@@ -2,14 +2,15 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from network_samples import WIDTH, field, positions, samples_of
+from scipy.spatial.distance import cdist
+
 from datumfit.core.interpolators import collocation, solver
 from datumfit.core.interpolators.kernels import HirvonenSum, ThinPlate
 from datumfit.core.interpolators.multipole import KernelMatrix
 from datumfit.core.interpolators.patches import cover
 from datumfit.core.numerics import lengths
 from datumfit.core.progress import SILENT
-from network_samples import WIDTH, field, positions, samples_of
-from scipy.spatial.distance import cdist
 
 SCALES = 30 * 3.0 ** np.arange(8)
 KERNELS = [HirvonenSum(SCALES, (SCALES / WIDTH) ** 1.5), ThinPlate(8 * WIDTH)]

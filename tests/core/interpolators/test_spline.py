@@ -2,11 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from network_samples import CORNER, field, positions, samples_of
+from scipy.interpolate import RBFInterpolator
+
 from datumfit.core.interpolators import spline
 from datumfit.core.numerics import lengths, rms
 from datumfit.core.progress import SILENT
-from network_samples import CORNER, field, positions, samples_of
-from scipy.interpolate import RBFInterpolator
 
 PROBES = positions(200, 9)
 

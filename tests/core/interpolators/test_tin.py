@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from datumfit.core.interpolators.pins import mending
-from datumfit.core.interpolators.tin import triangulate
 from network_samples import CORNER, WIDTH, field, positions
 from scipy.interpolate import LinearNDInterpolator
+
+from datumfit.core.interpolators.pins import mending
+from datumfit.core.interpolators.tin import triangulate
 
 
 def test_inside_the_hull_it_is_scipys_linear_interpolation():

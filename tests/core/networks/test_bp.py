@@ -2,12 +2,13 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from network_samples import field, learned, numerical_derivative, positions, samples_of, share_left
+from scipy.optimize import minimize
+
 from datumfit.core.networks import entries
 from datumfit.core.networks.entries import BP
 from datumfit.core.networks.perceptron import Objective
 from datumfit.core.networks.trainers import TRAINERS, effective_weights
-from network_samples import field, learned, numerical_derivative, positions, samples_of, share_left
-from scipy.optimize import minimize
 
 
 def problem(activation="tanh", axes=2, outputs=2, count=25, decay=0.05):

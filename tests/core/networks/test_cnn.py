@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from network_samples import field, learned, positions, samples_of, share_left
+from scipy.signal import correlate
+
 from datumfit.core.errors import SettingError
 from datumfit.core.networks.convolution import Pass, draw, starting_layers
 from datumfit.core.networks.entries import CNN, GRNN
-from network_samples import field, learned, positions, samples_of, share_left
-from scipy.signal import correlate
 
 
 @pytest.fixture

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from network_samples import CORNER, WIDTH, field, learned, positions, samples_of, share_left
+
 from datumfit.core.errors import CancelledError, SettingError
 from datumfit.core.networks.entries import BP, GRNN, METHODS, NORMALIZERS, RBF
 from datumfit.core.progress import Progress
 from datumfit.core.storage import from_data, to_data
-from network_samples import CORNER, WIDTH, field, learned, positions, samples_of, share_left
 
 QUICK = {"bp": {"hidden": 8, "restarts": 2, "epochs": 30}, "cnn": {"epochs": 30}}
 

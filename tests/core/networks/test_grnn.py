@@ -2,10 +2,11 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from network_samples import field, learned, positions, samples_of, share_left
+
 from datumfit.core.networks.entries import GRNN
 from datumfit.core.networks.grnn import Grnn, LeaveOneOut
 from datumfit.core.networks.normalized import TrainingSet
-from network_samples import field, learned, positions, samples_of, share_left
 
 
 @pytest.mark.parametrize("count", [30, 900])

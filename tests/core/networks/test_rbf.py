@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from network_samples import field, learned, positions, samples_of, share_left
+
 from datumfit.core.errors import SettingError
 from datumfit.core.networks.entries import RBF
 from datumfit.core.networks.normalized import TrainingSet
-from network_samples import field, learned, positions, samples_of, share_left
 
 RIDGE = 1e-4
 

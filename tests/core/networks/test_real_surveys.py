@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from datumfit.core import CommonPoints, fit
 from surveys import check_mask, columns, data_file, read_pairs, read_rows
+
+from datumfit.core import CommonPoints, fit
 
 
 def finland(fit_points, seed):

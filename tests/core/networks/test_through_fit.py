@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import planted
 import pytest
+from surveys import check_mask
+
 from datumfit.core import CommonPoints, fit, load_model, proj
 from datumfit.core.baselines.entries import METHODS as BASELINES
 from datumfit.core.errors import CancelledError, SettingError
 from datumfit.core.networks.entries import METHODS, NORMALIZERS
 from datumfit.core.progress import Progress
-from surveys import check_mask
 
 QUICK = {
     "grnn": {},

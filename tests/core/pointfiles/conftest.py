@@ -1,4 +1,5 @@
 import pytest
+
 from datumfit.core.pointfiles.options import ChoiceNeededError, ReadOptions
 from datumfit.core.pointfiles.reading import read_points
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pyproj
 import pytest
+from point_files import NAMES, POINTS, joined, save_ods, save_xlsx, table_rows
+
 from datumfit.core.errors import InputError
 from datumfit.core.pointfiles.options import ReadOptions
 from datumfit.core.pointfiles.reading import read_points
-from point_files import NAMES, POINTS, joined, save_ods, save_xlsx, table_rows
 
 CASS = "K01,,38512345.678,3378901.234,45.120\nK02,界桩,38512400.100,3378950.200,46.000\n"
 PNEZD = "101 4421350.125 487210.554 912.310 CP BRASS CAP\n102 4421360.5 487220.25 913.0\n"

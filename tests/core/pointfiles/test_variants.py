@@ -5,12 +5,13 @@ import zipfile
 
 import numpy as np
 import pytest
+from point_files import NAMES, POINTS, joined, save_xlsx, table_rows
+
 from datumfit.core.errors import CancelledError, DatumFitError, InputError, SettingError
 from datumfit.core.pointfiles import options
 from datumfit.core.pointfiles.reading import read_points
 from datumfit.core.progress import Progress
 from datumfit.core.systems import System
-from point_files import NAMES, POINTS, joined, save_xlsx, table_rows
 
 
 def respelled(rows, spell):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from datumfit.core.errors import CancelledError, InputError, OutputError, SettingError
 from datumfit.core.pointfiles.angles import packed_text
 from datumfit.core.pointfiles.options import ReadOptions, WriteOptions

@@ -3,13 +3,14 @@
 import numpy as np
 import planted
 import pytest
+from study_points import central_colorado, southern_finland
+from surveys import check_mask, read_pairs
+
 from datumfit.core import CommonPoints, fit
 from datumfit.core.networks.entries import NORMALIZERS, TRAINERS
 from datumfit.core.numerics import lengths, rms
 from datumfit.core.studies.normalizers import STRETCHING
 from datumfit.core.studies.run import run_study
-from study_points import central_colorado, southern_finland
-from surveys import check_mask, read_pairs
 
 
 def cells(table, label):

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import planted
 import pytest
+from surveys import check_mask
+
 from datumfit.core import CommonPoints, DatumFitError
 from datumfit.core.errors import CancelledError, InputError, SettingError
 from datumfit.core.progress import Progress
 from datumfit.core.studies.entries import STUDIES
 from datumfit.core.studies.run import run_study
-from surveys import check_mask
 
 QUICK = {
     "differences": {"epochs": 20, "restarts": 2},

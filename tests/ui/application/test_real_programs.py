@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from datumfit.core import load_model
 from qgis.core import Qgis, QgsVectorLayer
+
+from datumfit.core import load_model
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
@@ -161,8 +162,9 @@ def test_without_scipy_and_pyproj_it_loads_and_says_how_to_get_them(python):
 
 
 def test_the_demo_prints_the_ranking_and_writes_a_project_that_opens(python, tmp_path):
-    from datumfit.ui.dock.stored import project_has_fit
     from qgis.core import QgsProject
+
+    from datumfit.ui.dock.stored import project_has_fit
 
     printed, project = python("-m", "datumfit.ui.demo", tmp_path / "a demo"), QgsProject()
 

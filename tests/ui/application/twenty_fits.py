@@ -35,10 +35,11 @@ def through_the_toolbox():
 
 
 def through_the_dialog():
-    from datumfit.ui.dialog.fit import FitDialog
-    from datumfit.ui.dialog.values import set_value
     from qgis.core import QgsProject
     from qgis.PyQt.QtWidgets import QWidget
+
+    from datumfit.ui.dialog.fitting.fit import FitDialog
+    from datumfit.ui.dialog.fitting.values import set_value
 
     QgsProject.instance().addMapLayers([source, target])
     parent, results = QWidget(), []

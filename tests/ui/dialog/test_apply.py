@@ -5,7 +5,6 @@ import time
 
 import numpy as np
 import pytest
-from datumfit.ui.dialog.apply import ApplyDialog
 from moved_layers import (
     TARGET,
     X,
@@ -22,6 +21,8 @@ from moved_layers import (
 from qgis.core import QgsApplication, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QMessageBox
+
+from datumfit.ui.dialog.apply import ApplyDialog
 
 LONG = "Polygon ((-2000 0, 2000 0, 2000 900, -2000 900, -2000 0))"
 SHORT = "Polygon ((-2000 0, -2000 -500, 300 -500, 300 0, -2000 0))"

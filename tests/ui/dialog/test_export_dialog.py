@@ -3,12 +3,14 @@ from pathlib import Path
 
 import export_models as models
 import pytest
-from datumfit.ui import on_the_fly, on_the_fly_files
-from datumfit.ui.dialog.export import ExportDialog
 from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt import sip
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication
+
+from datumfit.ui.dialog.export import ExportDialog
+from datumfit.ui.project import files as on_the_fly_files
+from datumfit.ui.project import on_the_fly
 
 
 @pytest.fixture

@@ -3,15 +3,16 @@
 import numpy as np
 import planted
 import pytest
-from datumfit.core import CommonPoints, catalogue, fit, load_fit
-from datumfit.ui import tasks
-from datumfit.ui.dialog.fit import FitDialog
-from datumfit.ui.dialog.values import set_value, set_values, value_of
-from datumfit.ui.layers.crs import wkt_of
-from datumfit.ui.sample import FOLDER, load_sample
 from point_layers import layer_of, point_layer, wait_until
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject, QgsSettings
 from qgis.PyQt.QtWidgets import QWidget
+
+from datumfit.core import CommonPoints, catalogue, fit, load_fit
+from datumfit.ui import tasks
+from datumfit.ui.dialog.fitting.fit import FitDialog
+from datumfit.ui.dialog.fitting.values import set_value, set_values, value_of
+from datumfit.ui.layers.crs import wkt_of
+from datumfit.ui.sample import FOLDER, load_sample
 
 POINTS = planted.distorted(20, ids=[f"P{n}" for n in range(1, 21)])
 

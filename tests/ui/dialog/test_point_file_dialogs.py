@@ -1,12 +1,13 @@
 """The import and the export dialog, driven as a user would."""
 
 import pytest
-from datumfit.ui.dialog.export_points import ExportPointsDialog
-from datumfit.ui.dialog.import_points import ImportDialog
 from point_files import NAMES, POINTS, joined, save_xlsx, table_rows
 from point_layers import point_layer, wait_until
 from qgis.core import QgsCoordinateReferenceSystem, QgsProject
 from qgis.gui import QgsMessageBar
+
+from datumfit.ui.dialog.export_points import ExportPointsDialog
+from datumfit.ui.dialog.import_points import ImportDialog
 
 
 class Window:

@@ -2,16 +2,17 @@ import time
 
 import planted
 import pytest
-from datumfit.core import CommonPoints, fit
-from datumfit.ui import tasks
-from datumfit.ui.dock import files
-from datumfit.ui.dock.dock import ResultsDock
 from qgis.core import QgsApplication, QgsProject, QgsSettings
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QMainWindow
+
+from datumfit.core import CommonPoints, fit
+from datumfit.ui import tasks
+from datumfit.ui.dock import files
+from datumfit.ui.dock.dock import ResultsDock
 
 
 class Desk:

@@ -5,15 +5,16 @@ import threading
 import numpy as np
 import planted
 import pytest
+from qgis.core import QgsApplication, QgsProject, QgsSettings
+from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtWidgets import QApplication, QLabel
+
 from datumfit.core import CommonPoints, fit
 from datumfit.core.catalogue import METHODS
 from datumfit.core.studies.run import run_study
 from datumfit.core.verdict import length_text
 from datumfit.ui import charts
 from datumfit.ui.dock import revision
-from qgis.core import QgsApplication, QgsProject, QgsSettings
-from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtWidgets import QApplication, QLabel
 
 
 @pytest.fixture

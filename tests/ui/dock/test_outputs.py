@@ -3,13 +3,14 @@
 import numpy as np
 import planted
 import pytest
-from datumfit.core import CommonPoints, fit, load_fit
-from datumfit.ui.dialog.widgets import ModelPicker
-from datumfit.ui.layers.crs import crs_of
-from datumfit.ui.on_the_fly_crs import saved_crs_names
 from qgis.core import QgsCoordinateTransform, QgsPointXY, QgsProject
 from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QInputDialog
+
+from datumfit.core import CommonPoints, fit, load_fit
+from datumfit.ui.dialog.widgets import ModelPicker
+from datumfit.ui.layers.crs import crs_of
+from datumfit.ui.project.user_crs import saved_crs_names
 
 
 def test_the_saved_model_is_the_edited_one(desk, site, tmp_path, answer_with):

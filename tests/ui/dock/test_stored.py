@@ -5,9 +5,10 @@ import zlib
 
 import numpy as np
 import pytest
-from datumfit.ui.dock import stored
 from qgis.core import QgsProject
 from qgis.PyQt.QtWidgets import QMessageBox
+
+from datumfit.ui.dock import stored
 
 
 @pytest.mark.parametrize("file", ["job.qgz", "测量.qgs"])

@@ -1,12 +1,13 @@
 import csv
 
 import pytest
-from datumfit.core.tables import Column, Table
-from datumfit.ui.dock.table_view import TablePage
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QTextDocument
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication
+
+from datumfit.core.tables import Column, Table
+from datumfit.ui.dock.table_view import TablePage
 
 ROWS = [["P10", 9.0], ["=1+1", float("nan")], ["P2", -20.0], ["<b>测", 100.0]]
 

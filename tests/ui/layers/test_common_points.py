@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from datumfit.core import DatumFitError, fit
-from datumfit.ui.layers.common_points import read_common_points
-from datumfit.ui.layers.crs import wkt_of
-from datumfit.ui.layers.point_choices import PointChoices, SideChoices
-from datumfit.ui.layers.point_table import PointTable
 from planted import noisy_helmert
 from point_layers import layer_of, point_layer
 from qgis.core import QgsCoordinateReferenceSystem
+
+from datumfit.core import DatumFitError, fit
+from datumfit.ui.layers.crs import wkt_of
+from datumfit.ui.layers.points.common_points import read_common_points
+from datumfit.ui.layers.points.point_choices import PointChoices, SideChoices
+from datumfit.ui.layers.points.point_table import PointTable
 
 SOURCE, TARGET = noisy_helmert(6, 0)
 NAMES = ("P1", "P2", "P3", "P4", "P5", "P6")

@@ -6,9 +6,6 @@ from dataclasses import replace
 import numpy as np
 import planted
 import pytest
-from datumfit.core import CommonPoints, DatumFitError, fit
-from datumfit.ui.layers.residuals import residual_features, residual_fields
-from datumfit.ui.layers.result_layers import ResultLayers
 from qgis.core import (
     NULL,
     QgsGeometry,
@@ -18,6 +15,10 @@ from qgis.core import (
     QgsSymbol,
 )
 from qgis.PyQt.QtGui import QColor
+
+from datumfit.core import CommonPoints, DatumFitError, fit
+from datumfit.ui.layers.maps.residuals import residual_features, residual_fields
+from datumfit.ui.layers.maps.result_layers import ResultLayers
 
 NAMES = ["<b>", "=1+1", "控制点", "it's", 'a"b|c', *map(str, range(15))]
 

@@ -3,9 +3,6 @@
 import numpy as np
 import planted
 import pytest
-from datumfit.core import CommonPoints, fit, proj
-from datumfit.core.systems import System
-from datumfit.ui.layers.result_layers import ResultLayers
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsLayerTreeModel,
@@ -15,6 +12,10 @@ from qgis.core import (
     QgsRectangle,
 )
 from qgis.PyQt.QtCore import QSize
+
+from datumfit.core import CommonPoints, fit, proj
+from datumfit.core.systems import System
+from datumfit.ui.layers.maps.result_layers import ResultLayers
 
 PIXELS = 600
 

@@ -7,17 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from datumfit.core.errors import CancelledError, InputError, OutputError
-from datumfit.core.progress import Progress
-from datumfit.ui.layers import geopackages, vector_sources
-from datumfit.ui.layers.outcomes import VectorOptions
-from datumfit.ui.layers.vector_outputs import Destination
-from datumfit.ui.layers.vector_sources import VectorSource
-from datumfit.ui.layers.vectors import transform_vector
 from moved_layers import TARGET, contents, layer_of, model, opened, saved, vertices, written
 from osgeo import ogr
 from qgis.core import NULL
 from qgis.PyQt.QtCore import QByteArray, QDate
+
+from datumfit.core.errors import CancelledError, InputError, OutputError
+from datumfit.core.progress import Progress
+from datumfit.ui.layers import geopackages, vector_sources
+from datumfit.ui.layers.applying.outcomes import VectorOptions
+from datumfit.ui.layers.applying.vectors import transform_vector
+from datumfit.ui.layers.vector_outputs import Destination
+from datumfit.ui.layers.vector_sources import VectorSource
 
 pytestmark = pytest.mark.usefixtures("qgis_app")
 POINTS = [f"Point ({n} {n})" for n in range(6)]

@@ -7,6 +7,8 @@ from html.parser import HTMLParser
 import numpy as np
 import planted
 import pytest
+from qgis.PyQt.QtCore import QEventLoop
+
 from datumfit.core import CommonPoints, DatumFitError, fit, proj
 from datumfit.core.progress import Progress
 from datumfit.core.tables import Column, Table
@@ -15,7 +17,6 @@ from datumfit.ui.report.blocks import Heading, Paragraph
 from datumfit.ui.report.pages import HEIGHT, WIDTH, Text, pages_of
 from datumfit.ui.report.report import write_report
 from datumfit.ui.tasks import Task
-from qgis.PyQt.QtCore import QEventLoop
 
 ODD_NAMES = ["<b>", "=1+1", "控制点", "<script>x</script>", "a&amp;b"]
 

@@ -5,10 +5,6 @@ import csv
 import numpy as np
 import planted
 import pytest
-from datumfit.core import CommonPoints, catalogue, fit, load_fit, load_model
-from datumfit.core.studies.entries import STUDIES
-from datumfit.core.studies.run import run_study
-from datumfit.ui.toolbox.provider import ALGORITHMS
 from point_layers import layer_of, point_layer, wait_until
 from qgis.core import (
     QgsApplication,
@@ -26,6 +22,11 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from surveys import check_mask, columns, data_file, read_pairs, read_rows
+
+from datumfit.core import CommonPoints, catalogue, fit, load_fit, load_model
+from datumfit.core.studies.entries import STUDIES
+from datumfit.core.studies.run import run_study
+from datumfit.ui.toolbox.provider import ALGORITHMS
 
 POINTS = planted.distorted(30, ids=[f"P{n}" for n in range(1, 31)])
 HEIGHTS = planted.heights(30, ids=POINTS.ids)

@@ -2,7 +2,6 @@ import numpy as np
 import planted
 import pytest
 import surveys
-from datumfit.core import CommonPoints, fit, proj
 from osgeo import gdal
 from qgis.core import (
     QgsApplication,
@@ -14,6 +13,8 @@ from qgis.core import (
     QgsRasterLayer,
     QgsVectorLayer,
 )
+
+from datumfit.core import CommonPoints, fit, proj
 
 
 def saved(tmp_path, points, method, **settings):

@@ -3,7 +3,6 @@
 import numpy as np
 import planted
 import pytest
-from datumfit.core import CommonPoints, fit, load_model, proj
 from moved_layers import (
     SOURCE,
     TARGET,
@@ -19,12 +18,14 @@ from moved_layers import (
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer, QgsRasterRange
 
+from datumfit.core import CommonPoints, fit, load_model, proj
+
 WHOLE = {"size": 40.0, "corner": (X - 4000, Y + 3000)}
 
 
 @pytest.fixture
 def run(toolbox, tmp_path, monkeypatch):
-    monkeypatch.setattr("datumfit.ui.layers.rasters.BLOCK", 96)
+    monkeypatch.setattr("datumfit.ui.layers.applying.rasters.BLOCK", 96)
 
     def transform(kind="bent", **more):
         files = {"INPUT": str(tmp_path / "in.tif"), "OUTPUT": str(tmp_path / "out.tif")}

@@ -2,9 +2,6 @@
 
 import numpy as np
 import pytest
-from datumfit.core import CommonPoints, fit
-from datumfit.ui.layers import vector_sources
-from datumfit.ui.layers.crs import wkt_of
 from moved_layers import (
     SOURCE,
     TARGET,
@@ -32,6 +29,10 @@ from qgis.core import (
     QgsProject,
 )
 from qgis.PyQt.QtGui import QColor
+
+from datumfit.core import CommonPoints, fit
+from datumfit.ui.layers import vector_sources
+from datumfit.ui.layers.crs import wkt_of
 
 SQUARE = "Polygon ((0 0, 900 0, 900 900, 0 900, 0 0))"
 SHAPES = [

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from datumfit.core.interpolators.summation.smoothing import NearTable, Smoothed
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from datumfit.core.interpolators.summation import splines
 from scipy.interpolate import BSpline
+
+from datumfit.core.interpolators.summation import splines
 
 
 def spline(coefficients, order):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from datumfit.core.interpolators.summation import building, checking, levels
 from datumfit.core.interpolators.summation.checking import fast_sum
 from datumfit.core.interpolators.summation.formula import Formula

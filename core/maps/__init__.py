@@ -1,0 +1,1 @@
+"""What the residual and surface maps show."""

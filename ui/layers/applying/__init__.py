@@ -1,0 +1,1 @@
+"""Transforms vector and raster layers."""

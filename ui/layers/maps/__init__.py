@@ -1,0 +1,1 @@
+"""The result layers and surface maps, with their styles."""

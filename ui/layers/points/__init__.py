@@ -1,0 +1,1 @@
+"""Points from layers, and layers from point files."""

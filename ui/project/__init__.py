@@ -1,0 +1,1 @@
+"""Makes a project reproject with a model."""
