@@ -88,6 +88,8 @@ class DatumFitPlugin:
         QgsProject.instance().cleared.disconnect(self._close_dialogs)
         self._close_dialogs()
         close_help()
+        if files := sys.modules.get(f"{__package__}.ui.project.files"):
+            files.stop_watching()
         if self.dock is not None:
             self.dock.close_down()
             self.iface.removeDockWidget(self.dock)

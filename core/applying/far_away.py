@@ -7,11 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..errors import InputError
-from ..mistakes import look_like_degrees
+from ..mistakes import ZONE, look_like_degrees
 from ..numerics import Array
 from .moving import Mover
 
-_ZONE = 1e6
 _FOOT = 0.3048
 _SAMPLE = 200
 
@@ -70,11 +69,11 @@ def _causes(mover: Mover, coordinates: Array) -> Iterator[str]:
         )
     home = np.median(mover.left(mover.control_points)[:, 0])
     for candidate, also in ((coordinates, ""), (swapped, f" Also, {swap}")):
-        zones = np.round((np.median(candidate[:, 0]) - home) / _ZONE)
-        if zones and fits(candidate - [zones * _ZONE, 0, 0]):
+        zones = np.round((np.median(candidate[:, 0]) - home) / ZONE)
+        if zones and fits(candidate - [zones * ZONE, 0, 0]):
             size, prefix = ("large", "extra") if zones > 0 else ("small", "missing")
             yield (
-                f"Its eastings are {abs(zones) * _ZONE:,.0f} too {size}: a zone prefix is {prefix} "
+                f"Its eastings are {abs(zones) * ZONE:,.0f} too {size}: a zone prefix is {prefix} "
                 f"or wrong.{also}"
             )
     for factor, found in ((_FOOT, "feet, not metres"), (1 / _FOOT, "metres, not feet")):

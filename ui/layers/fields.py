@@ -11,7 +11,7 @@ def make_field(name: str, kind: type) -> QgsField:
     if Qgis.QGIS_VERSION_INT >= 33800:
         types, text = QMetaType.Type, "QString"
     else:
-        from qgis.PyQt.QtCore import QVariant
+        from qgis.PyQt.QtCore import QVariant  # noqa: QGS402
 
         types, text = QVariant.Type, "String"
     return QgsField(

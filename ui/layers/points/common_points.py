@@ -223,7 +223,7 @@ def _coordinates(side: _Rows, job: Job, end: int | None, heights_only: bool = Fa
     choices, wants_z = side.choices, job != "horizontal"
     coordinates = np.full((len(side.rows), 3), np.nan)
     if not (choices.x or heights_only) or (wants_z and not choices.z):
-        vertices = [_vertex(side.columns.geometries[row], end) for row in side.rows]
+        vertices = [vertex_of(side.columns.geometries[row], end) for row in side.rows]
         if wrong := [name for name, vertex in zip(side.names, vertices) if vertex is None]:
             text = tr("In '{}' these features are not one point each: {}.")
             if end is not None:
@@ -239,7 +239,7 @@ def _coordinates(side: _Rows, job: Job, end: int | None, heights_only: bool = Fa
     return coordinates[:, [1, 0, 2]] if choices.swap else coordinates
 
 
-def _vertex(geometry: QgsGeometry, end: int | None) -> tuple[float, float, float] | None:
+def vertex_of(geometry: QgsGeometry, end: int | None = None) -> tuple[float, float, float] | None:
     """None for a geometry of another kind, or of several parts."""
     if geometry.isEmpty():
         return _NOWHERE

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from qgis.core import QgsFeature, QgsFields, QgsGeometry, QgsPoint, QgsRectangle, QgsWkbTypes
+from qgis.core import QgsFeature, QgsFields, QgsPoint, QgsRectangle, QgsWkbTypes
 
 from ....core.errors import InputError, listed
 from ....core.matching import name_text
@@ -26,6 +25,7 @@ from ..fields import make_field
 from ..output_files import check_not_input
 from ..vector_outputs import Destination, VectorOutput, free_name
 from ..vector_sources import VectorSource
+from .common_points import vertex_of
 from .point_table import PointTable
 
 _BATCH = 4096
@@ -104,7 +104,7 @@ class PointExport:
             raise InputError(text.format(self.table.title, MOST_ROWS))
         names = list(map(name_text, columns.values.get(self.name, range(1, count + 1))))
         codes = list(map(name_text, columns.values.get(self.code, [""] * count)))
-        positions = list(map(_position, columns.geometries))
+        positions = list(map(vertex_of, columns.geometries))
         if wrong := [name for name, position in zip(names, positions) if position is None]:
             text = tr("In '{}' these features are not one point each: {}.")
             raise InputError(text.format(self.table.title, listed(wrong)))
@@ -112,15 +112,6 @@ class PointExport:
         if self.height:
             coordinates[:, 2] = _heights(columns.values[self.height], names, self.height)
         return FieldPoints(names, codes, coordinates, System.of(self.table.crs))
-
-
-def _position(geometry: QgsGeometry) -> tuple[float, float, float] | None:
-    if geometry.isEmpty():
-        return (math.nan,) * 3
-    if geometry.constGet().nCoordinates() > 1:
-        return None
-    point = geometry.vertexAt(0)
-    return point.x(), point.y(), point.z()
 
 
 def _heights(values: list[object], names: list[str], field: str) -> list[float]:
