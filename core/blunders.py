@@ -19,6 +19,7 @@ from scipy.special import fdtri
 from .baselines import entries as baselines
 from .baselines.least_squares import Adjustment, Observations
 from .catalogue import METHODS
+from .distortion import in_a_bulge, on_a_smooth_surface
 from .neighbours import NeighbourTest, Verdicts
 from .numerics import Array, lengths
 from .problem import Problem
@@ -61,13 +62,17 @@ def find_suspects(problem: Problem, drop: bool, progress: Progress = SILENT) -> 
     suspects = [Suspect(name, np.inf, np.inf, _LEAST_LIMIT, True) for name in problem.ids[lost]]
     if len(problem.rows) < 3:
         return tuple(suspects)
-    verdicts, limit, wrong = _Search(problem).run(progress)
+    search = _Search(problem)
+    verdicts, limit, wrong = search.run(progress)
     if (wrong & verdicts.seconded).sum() >= _MANY_SECONDED:
         wrong = wrong & ~verdicts.seconded
-    gaps = cKDTree(problem.flat[~wrong, :2]).query(problem.flat[wrong, :2])[0]
+    flat, sizes = problem.flat[:, :2], verdicts.sizes
+    wrong = wrong & ~on_a_smooth_surface(flat, search.residuals_without(wrong), wrong, sizes)
+    kept = problem.held | in_a_bulge(flat, verdicts.misses, wrong)
+    gaps = cKDTree(flat[~wrong]).query(flat[wrong])[0]
     for index, gap in zip(np.flatnonzero(wrong), gaps):
-        size, test = float(verdicts.sizes[index]), float(verdicts.tests[index])
-        dropped = drop and not problem.held[index] and _is_sure(size, test, limit, gap, len(wrong))
+        size, test = float(sizes[index]), float(verdicts.tests[index])
+        dropped = drop and not kept[index] and _is_sure(size, test, limit, gap, len(wrong))
         suspects.append(Suspect(problem.ids[problem.rows[index]], size, test, limit, bool(dropped)))
     return tuple(sorted(suspects, key=lambda suspect: -suspect.test))
 
@@ -110,6 +115,9 @@ class _Search:
                 break
             trusted = ~wrong
         return verdicts, limit, wrong
+
+    def residuals_without(self, wrong: Array) -> Array:
+        return self._residuals(self._adjusted(np.flatnonzero(~wrong)))
 
     def _adjusted(self, rows: Array) -> Adjustment:
         return self.trend.load()(self.observations.subset(rows), {})
@@ -171,7 +179,7 @@ class _Search:
         )
         sizes = lengths(residuals)
         alone = np.zeros(self.count, bool)
-        return Verdicts(sizes, sizes / deviations, solution.degrees_of_freedom, wanted, alone)
+        return Verdicts(residuals, sizes / deviations, solution.degrees_of_freedom, wanted, alone)
 
     def _limit(self, degrees_of_freedom: float) -> float:
         if not degrees_of_freedom:

@@ -24,11 +24,15 @@ _FEW = 10
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    sizes: Array  # metres from the prediction
-    tests: Array  # the same in standard deviations
+    misses: Array  # (n, k) metres from the prediction
+    tests: Array  # their lengths in standard deviations
     degrees_of_freedom: float
     worst_nearby: Array  # a mask of the points that no neighbour outdoes
     seconded: Array  # a mask of the points whose miss another one nearby shares
+
+    @property
+    def sizes(self) -> Array:
+        return lengths(self.misses)
 
 
 class NeighbourTest:
@@ -68,7 +72,7 @@ class NeighbourTest:
         seconded = (agreeing < sizes[:, None] / 2).any(axis=1)
         worst = ratios >= ratios[neighbours[:, :6]].max(axis=1)
         # A median is about half as efficient as a mean square.
-        return Verdicts(sizes, tests, axes * (trusted.sum() - 3) / 2, worst, seconded)
+        return Verdicts(misses[:, 2:], tests, axes * (trusted.sum() - 3) / 2, worst, seconded)
 
     def _trusted_neighbours(self, trusted: Array) -> Array:
         rows = np.flatnonzero(trusted)
@@ -83,7 +87,7 @@ class NeighbourTest:
         rows = rows[np.argsort(reach)[:: math.ceil(len(rows) / _MOST_FOR_CHOOSING)]]
 
         def cost(variogram: tuple[float, float]) -> float:
-            sizes, variances = self._misses(residuals, rows, neighbours[rows], *variogram).T
+            sizes, variances = self._misses(residuals, rows, neighbours[rows], *variogram).T[:2]
             ratios = sizes / np.sqrt(variances)
             return float(
                 np.log(variances).mean() / 2 + np.log(ratios + np.median(ratios) + 1e-12).mean()
@@ -94,7 +98,7 @@ class NeighbourTest:
     def _misses(
         self, residuals: Array, rows: Array, neighbours: Array, power: float, noise: float
     ) -> Array:
-        """Per row: the miss's length, and its variance in the variogram's unit."""
+        """Per row: the miss's length, its variance in the variogram's unit, and the miss."""
         around = (self.positions[neighbours] - self.positions[rows, None]) @ [1, 1j]
         to_point = np.abs(around) ** power
         between = np.abs(around[:, :, None] - around[:, None]) ** power
@@ -106,4 +110,5 @@ class NeighbourTest:
         total = weights.sum(axis=1)
         predicted = np.einsum("nj,njk->nk", weights / total[:, None], residuals[neighbours])
         variances = 1 / total + noise * self.noise[rows]
-        return np.column_stack([lengths(residuals[rows] - predicted), variances])
+        misses = residuals[rows] - predicted
+        return np.column_stack([lengths(misses), variances, misses])

@@ -47,6 +47,20 @@ def test_distortion_is_no_blunder():
         assert screened(source, target + 5 * distortion(source)).blunders == []
 
 
+def test_a_field_with_no_noise_keeps_its_edge():
+    for seed in range(3):
+        source, target = noisy_helmert(200, seed, 0)
+        target += ((source - ORIGIN) / 5000) ** 3
+        assert screened(source, target).parts[0].suspects == ()
+
+
+def test_a_local_bulge_stays_in_the_fit():
+    source, target = noisy_helmert(50, 0, 0.002)
+    target += np.exp(-np.square((source - ORIGIN) / 1500).sum(axis=1))[:, None] * [0.5, 0.3]
+    target[np.argmax(source[:, 0])] -= 1
+    assert screened(source, target).blunders == [str(np.argmax(source[:, 0]))]
+
+
 def test_a_ragged_step_in_the_datum_is_kept():
     random = np.random.RandomState(0)
     source = scattered(4000, random)
