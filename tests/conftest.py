@@ -71,7 +71,7 @@ def plugin_zip(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def toolbox(qgis_app, qgis_processing):
-    """`toolbox("fitheight", INPUT=...)` runs one of the plugin's algorithms and gives its outputs."""
+    """`toolbox("fitheight", INPUT=...)` runs one of our algorithms and gives its outputs."""
     import processing
     from qgis.core import QgsApplication
 

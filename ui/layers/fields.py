@@ -11,9 +11,9 @@ def make_field(name: str, kind: type) -> QgsField:
     if Qgis.QGIS_VERSION_INT >= 33800:
         types, text = QMetaType.Type, "QString"
     else:
-        from qgis.PyQt.QtCore import QVariant  # noqa: QGS402
+        from qgis.PyQt.QtCore import QVariant
 
-        types, text = QVariant.Type, "String"
+        types, text = QVariant.Type, "String"  # noqa: QGS402
     return QgsField(
         name, getattr(types, {str: text, float: "Double", int: "Int", bool: "Bool"}[kind])
     )

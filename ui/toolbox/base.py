@@ -1,4 +1,4 @@
-"""What every algorithm shares. These modules load with QGIS: import the core's numerics in `execute`."""
+"""What every algorithm shares. These modules load with QGIS: import numerics in `execute`."""
 
 from __future__ import annotations
 

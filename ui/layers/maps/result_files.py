@@ -61,7 +61,7 @@ def write_points(path: str, table: PointColumns, crs: QgsCoordinateReferenceSyst
             database.execute("UPDATE gpkg_contents SET min_x=?, min_y=?, max_x=?, max_y=?", box)
             marks = ", ?" * len(columns)
             database.executemany(
-                f"INSERT INTO {TABLE} VALUES (NULL, ?{marks})",  # nosec B608: no user's text
+                f"INSERT INTO {TABLE} VALUES (NULL, ?{marks})",  # nosec B608
                 zip(_blobs(table.positions, srs), *columns),
             )
     except sqlite3.Error as error:
