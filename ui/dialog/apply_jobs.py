@@ -48,7 +48,9 @@ class Job:
     error: DatumFitError | None = None
     _store: QgsFeatureStore | None = None
 
-    def scratch(self, fields: QgsFields, crs: QgsCoordinateReferenceSystem) -> QgsFeatureStore:
+    def scratch(
+        self, fields: QgsFields, kind: object, crs: QgsCoordinateReferenceSystem
+    ) -> QgsFeatureStore:
         """No layer yet: PyQt mistakes other objects for one that was freed in a task."""
         self._store = QgsFeatureStore(fields, crs)
         return self._store

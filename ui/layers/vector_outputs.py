@@ -38,8 +38,8 @@ from .vector_sources import VectorSource
 _UNDEFINED_CARTESIAN = 'LOCAL_CS["Undefined Cartesian SRS",UNIT["metre",1]]'
 
 
-# Opens the sink of a scratch layer, for its fields and CRS.
-Scratch = Callable[[QgsFields, QgsCoordinateReferenceSystem], QgsFeatureSink]
+# Opens the sink of a scratch layer, for its fields, geometry type and CRS.
+Scratch = Callable[[QgsFields, QgsWkbTypes.Type, QgsCoordinateReferenceSystem], QgsFeatureSink]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,8 @@ class VectorOutput:
     def opened(self, inputs: Sequence[str]) -> Iterator[None]:
         """`inputs` are further files that must not be overwritten."""
         if not isinstance(self._destination, Destination):
-            self._sink, self._check = self._destination(self._fields, self._crs), lambda: None
+            self._sink = self._destination(self._fields, self._source.wkb_type, self._crs)
+            self._check = lambda: None
             try:
                 yield
             finally:

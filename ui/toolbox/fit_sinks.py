@@ -28,6 +28,7 @@ from ..layers.output_files import output_file
 from ..layers.vector_outputs import Destination
 from ..translation import tr
 from .base import Algorithm, Parameters
+from .scratch import ScratchOutput
 
 _NOT_A_FILE = re.compile(r"(?!ogr:)\w{2,}:")  # memory:, postgres: and the like
 
@@ -64,11 +65,11 @@ class Sinks:
         features: Iterable[QgsFeature],
     ) -> str:
         """Returns the output's id."""
-        text, arguments = self.asked(name), (self.parameters, name, self.context)
+        text = self.asked(name)
         if text == QgsProcessing.TEMPORARY_OUTPUT or _NOT_A_FILE.match(text):
-            sink, written = self.algorithm.parameterAsSink(*arguments, fields, kind, crs)
-            _fill(sink, list(features), name)
-            return str(written)
+            scratch = ScratchOutput(self.algorithm, name, self.parameters[name], self.context)
+            _fill(scratch(fields, kind, crs), list(features), name)
+            return scratch.layer_id
         where = Destination.of(text)
         shared, inputs = geopackages.table_to_replace(where.path, where.table), self.inputs()
         table = shared or where.table or where.path.stem

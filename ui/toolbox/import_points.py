@@ -28,6 +28,7 @@ from ..layers.crs import wkt_of
 from ..layers.points.point_file_texts import point_file_filter, reading_texts, role_labels
 from ..translation import tr
 from .base import Algorithm, Parameters, choice, progress_of
+from .scratch import ScratchOutput
 
 if TYPE_CHECKING:
     from ...core.pointfiles.reading import FieldPoints
@@ -116,7 +117,8 @@ class ImportPoints(Algorithm):
         outputs: Parameters = {"POINTS": len(read.points.names)}
         for step, (key, (points, name)) in enumerate(layers.items()):
             stage = progress.between(0.4, 1).step(step, len(layers))
-            outputs[key] = _save(points, name, asked[key], file, context, stage, notes)
+            output = ScratchOutput(self, key, asked[key], context)
+            outputs[key] = _save(points, name, output, file, stage, notes)
         feedback.pushInfo(read.reading)
         for note in notes:
             feedback.pushWarning(note)
@@ -151,30 +153,27 @@ class ImportPoints(Algorithm):
 def _save(
     points: FieldPoints,
     name: str,
-    asked: str,
+    asked: ScratchOutput,
     file: str,
-    context: QgsProcessingContext,
     progress: Progress,
     notes: list[str],
 ) -> str:
     from ..layers.points.field_points import free_path, save_layer
     from ..layers.vector_outputs import Destination
 
-    destination, loading = Destination.of(asked), context.layersToLoadOnCompletion()
+    text, loading = str(asked.value), asked.context.layersToLoadOnCompletion()
+    destination = None if text.startswith("memory:") else Destination.of(text)
     temporary = Path(QgsProcessingUtils.tempFolder())
-    if asked in loading and (destination.path is None or temporary in destination.path.parents):
+    if text in loading and (destination is None or temporary in destination.path.parents):
         # A scratch layer would be empty, and a temporary file gone, when the project is reopened.
         folder = Path(QgsApplication.qgisSettingsDirPath()) / "datumfit" / "points"
         folder.mkdir(parents=True, exist_ok=True)
         destination = Destination(free_path(folder, name))
-    output = save_layer(points, name, destination, file, progress)
+    output = save_layer(points, name, destination or asked, file, progress)
     notes += output.notes
-    written = output.uri
-    if output.layer is not None:
-        context.temporaryLayerStore().addMapLayer(output.layer)
-        written = output.layer.id()
-    if asked in loading:
-        details = loading.pop(asked)
+    written = output.uri or asked.layer_id
+    if text in loading:
+        details = loading.pop(text)
         details.name, details.forceName = name, True
-        context.setLayersToLoadOnCompletion({**loading, written: details})
+        asked.context.setLayersToLoadOnCompletion({**loading, written: details})
     return written

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsFeatureSink,
-    QgsFields,
     QgsProcessing,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
@@ -24,6 +21,7 @@ from ..layers.applying.outcomes import JUNCTION_TOLERANCE, VectorOptions
 from ..layers.applying.transform_texts import height_field_help
 from ..translation import tr
 from .base import Parameters, progress_of
+from .scratch import ScratchOutput
 from .transform_base import TransformAlgorithm
 
 
@@ -125,17 +123,7 @@ class TransformVector(TransformAlgorithm):
             junction_tolerance=self.parameterAsDouble(parameters, "JUNCTION_TOLERANCE", context),
         )
         asked = self.parameterAsOutputLayer(parameters, "OUTPUT", context)
-        scratch_ids = []
-
-        def scratch(fields: QgsFields, crs: QgsCoordinateReferenceSystem) -> QgsFeatureSink:
-            sink, layer_id = self.parameterAsSink(
-                {"OUTPUT": asked}, "OUTPUT", context, fields, self._source.wkb_type, crs
-            )
-            scratch_ids.append(layer_id)
-            if not crs.isValid():  # QGIS 3.22 would call it WGS 84
-                context.getMapLayer(layer_id).setCrs(crs)
-            return sink
-
+        scratch = ScratchOutput(self, "OUTPUT", asked, context)
         destination = scratch if asked.startswith("memory:") else Destination.of(asked)
         if self.parameterAsBoolean(parameters, "JUNCTIONS", context):
             sources = [self._source, *self._neighbours]
@@ -145,6 +133,6 @@ class TransformVector(TransformAlgorithm):
         outcome = transform_vector(
             self._source, model, destination, options, progress, junctions, inputs
         )
-        written = outcome.uri or scratch_ids[0]
+        written = outcome.uri or scratch.layer_id
         self.hand_over(outcome, asked, written, context, feedback)
         return {"OUTPUT": written, "FEATURES": outcome.features, "OUTSIDE": outcome.outside}

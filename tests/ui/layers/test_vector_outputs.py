@@ -221,7 +221,7 @@ from qgis.core import QgsApplication, QgsVectorLayer
 app = QgsApplication([], False); app.initQgis()
 from osgeo import ogr
 from datumfit.core import DatumFitError, load_model
-from datumfit.ui.layers import vectors
+from datumfit.ui.layers.applying import vectors
 source = vectors.VectorSource.of(QgsVectorLayer(sys.argv[1]))
 model = load_model(sys.argv[2])
 def run(output):

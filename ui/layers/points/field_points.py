@@ -23,7 +23,7 @@ from ...translation import tr
 from ..crs import crs_of
 from ..fields import make_field
 from ..output_files import check_not_input
-from ..vector_outputs import Destination, VectorOutput, free_name
+from ..vector_outputs import Destination, Scratch, VectorOutput, free_name
 from ..vector_sources import VectorSource
 from .common_points import vertex_of
 from .point_table import PointTable
@@ -38,7 +38,11 @@ def free_path(folder: Path, name: str) -> Path:
 
 
 def save_layer(
-    points: FieldPoints, name: str, destination: Destination, file: str, progress: Progress
+    points: FieldPoints,
+    name: str,
+    destination: Destination | Scratch,
+    file: str,
+    progress: Progress,
 ) -> VectorOutput:
     """With the fields name, code, height where there is any, and the other columns of `file`."""
     columns: list[tuple[str, list[str] | list[float]]] = [
@@ -67,7 +71,7 @@ def save_layer(
     crs, count = crs_of(points.system), len(points.names)
     source = VectorSource(name, features, fields, kind, crs, QgsRectangle(), count)
     output, remaining = VectorOutput(destination, source, [], crs), features()
-    if destination.path is not None:
+    if isinstance(destination, Destination):
         check_not_input(destination.path, [file])
     with output.opened([]):
         for done in range(0, count, _BATCH):
