@@ -9,13 +9,13 @@ it is applied after pooling, which gives the same numbers for a quarter of the w
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
-from ..numerics import Array, in_chunks, row_product
+from ..numerics import Array, in_chunks
 from ..storage import stored
 
 SIDE = 28
@@ -24,19 +24,22 @@ SPOT = 2.0  # the spot's standard deviation in pixels
 _MAPS = (4, 12)
 _CONNECTED = 64
 _LAST_SIDE = 4
-_IMAGES_AT_ONCE = 32
+_IMAGES_AT_ONCE = 64
 # Of each layer's starting weights. The image is mostly dark, so the first layer's are large.
 _GAINS = (3.0, 1.5, 1.5, 0.3)
 
-Product = Callable[[Array, Array], Array]
+
+def _profiles(pixels: Array) -> Array:
+    """(2, SIDE, images): a spot is the product of one across and one down."""
+    squares = np.square(np.arange(SIDE, dtype=pixels.dtype)[:, None] - pixels.T[:, None, :]) / (
+        2 * SPOT**2
+    )
+    return np.exp(-np.minimum(squares, 20))  # subnormal numbers are slow
 
 
 def draw(pixels: Array) -> Array:
     """Each (column, row) as a Gaussian spot, which moves smoothly between pixels."""
-    squares = np.square(np.arange(SIDE, dtype=pixels.dtype)[:, None] - pixels.T[:, None, :]) / (
-        2 * SPOT**2
-    )
-    across, down = np.exp(-np.minimum(squares, 20))  # subnormal numbers are slow
+    across, down = _profiles(pixels)
     return (down[:, None] * across)[None]
 
 
@@ -79,10 +82,10 @@ def _from_patches(patches: Array, shape: tuple[int, ...]) -> Array:
 class _Stage:
     """A convolution, its pooling and its units, with what back-propagation needs of them."""
 
-    def __init__(self, maps: Array, kernels: Array, biases: Array, product: Product) -> None:
+    def __init__(self, maps: Array, kernels: Array, biases: Array) -> None:
         side = (maps.shape[1] - KERNEL + 1) // 2
         self.patches = _patches(maps)
-        self.sums = product(kernels, self.patches).reshape(len(kernels), side, 2, side, 2, -1)
+        self.sums = (kernels @ self.patches).reshape(len(kernels), side, 2, side, 2, -1)
         self.rows = np.maximum(self.sums[:, :, 0], self.sums[:, :, 1])
         pooled = np.maximum(self.rows[:, :, :, 0], self.rows[:, :, :, 1], order="C")
         pooled += biases[:, :, None, None]
@@ -109,15 +112,13 @@ def _to_larger(gradient: Array, pairs: Array, axis: int) -> Array:
 class Pass:
     """A batch of images taken through the layers. `outputs` has a column per image."""
 
-    def __init__(
-        self, layers: Sequence[Array], images: Array, product: Product = np.matmul
-    ) -> None:
+    def __init__(self, layers: Sequence[Array], images: Array) -> None:
         self.layers = layers
-        self.first = _Stage(images, layers[0], layers[1], product)
-        self.second = _Stage(self.first.maps, layers[2], layers[3], product)
+        self.first = _Stage(images, layers[0], layers[1])
+        self.second = _Stage(self.first.maps, layers[2], layers[3])
         self.features = self.second.maps.reshape(-1, images.shape[-1])
-        self.connected = np.tanh(product(layers[4], self.features) + layers[5])
-        self.outputs = product(layers[6], self.connected) + layers[7]
+        self.connected = np.tanh(layers[4] @ self.features + layers[5])
+        self.outputs = layers[6] @ self.connected + layers[7]
 
     def gradients(self, at_outputs: Array) -> list[Array]:
         """A loss's gradient for each of the layers, from its gradient at the outputs."""
@@ -135,8 +136,41 @@ class Pass:
         ]
 
 
-def _column_product(weights: Array, columns: Array) -> Array:
-    return np.ascontiguousarray(row_product(columns.T, weights.T).T)
+class _Application:
+    """The outputs of a `Pass`, for a trained network, several times as fast.
+
+    Maps are laid out (image, row, column, channel). Every image gets matrix products of its own, of
+    one fixed shape, so no batch can change a bit.
+    """
+
+    def __init__(self, layers: Sequence[Array]) -> None:
+        def arranged(weights: Array, side: int) -> Array:
+            cubes = weights.reshape(len(weights), -1, side, side)
+            return np.ascontiguousarray(cubes.transpose(2, 3, 1, 0)).reshape(-1, len(weights))
+
+        self.first = arranged(layers[0], KERNEL).reshape(KERNEL, KERNEL, -1)
+        self.second, self.third = arranged(layers[2], KERNEL), arranged(layers[4], _LAST_SIDE)
+        self.last = np.ascontiguousarray(layers[6].T)
+        self.biases = [biases[:, 0] for biases in layers[1::2]]
+
+    def __call__(self, pixels: Array) -> Array:
+        count, side = len(pixels), (SIDE - KERNEL + 1) // 2
+        # Even and odd places are kept apart, which brings each pool's four into whole blocks.
+        windows = sliding_window_view(_profiles(pixels).transpose(0, 2, 1), KERNEL, axis=2)
+        across, down = windows.reshape(2, count, side, 2, KERNEL).swapaxes(2, 3).copy()
+        # The first convolution takes the spot's two profiles in turn.
+        lines = (across[:, :, None] @ self.first).reshape(count, 1, 2, KERNEL, -1)
+        maps = self._units(down[:, :, None] @ lines, 0).reshape(count, side, side, -1)
+        windows = sliding_window_view(maps, (KERNEL, KERNEL), axis=(1, 2))
+        windows = windows.reshape(count, _LAST_SIDE, 2, _LAST_SIDE, 2, -1, KERNEL, KERNEL)
+        patches = windows.transpose(0, 2, 4, 1, 3, 6, 7, 5).reshape(count, -1, len(self.second))
+        connected = np.tanh(self._units(patches @ self.second, 1) @ self.third + self.biases[2])
+        return (connected @ self.last)[:, 0] + self.biases[3]
+
+    def _units(self, sums: Array, stage: int) -> Array:
+        pooled = sums.reshape(len(sums), 4, 1, -1).max(axis=1)
+        pooled += np.tile(self.biases[stage], pooled.size // len(sums) // len(self.biases[stage]))
+        return np.tanh(pooled, out=pooled)
 
 
 @stored("cnn")
@@ -150,9 +184,6 @@ class Cnn:
         return (inputs - self.centre) * self.zoom + (SIDE - 1) / 2
 
     def predict(self, inputs: Array) -> Array:
-        def chunk(rows: Array) -> Array:
-            return Pass(self.layers, draw(self.pixels(rows)), _column_product).outputs.T
-
         if not len(inputs):
             return np.empty((0, len(self.layers[-1])))
-        return in_chunks(chunk, inputs, _IMAGES_AT_ONCE)
+        return in_chunks(_Application(self.layers), self.pixels(inputs), _IMAGES_AT_ONCE)

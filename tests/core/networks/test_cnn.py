@@ -4,7 +4,7 @@ from network_samples import field, learned, positions, samples_of, share_left
 from scipy.signal import correlate
 
 from datumfit.core.errors import SettingError
-from datumfit.core.networks.convolution import Pass, draw, starting_layers
+from datumfit.core.networks.convolution import Cnn, Pass, draw, starting_layers
 from datumfit.core.networks.entries import CNN, GRNN
 
 
@@ -37,6 +37,16 @@ def test_the_forward_pass_matches_scipys_convolution(layers):
         maps = units.reshape(len(units), units.shape[1] // 2, 2, -1, 2).max(axis=(2, 4))
     expected = layers[6] @ np.tanh(layers[4] @ maps.reshape(-1, 1) + layers[5]) + layers[7]
     assert Pass(layers, images).outputs[:, 1] == pytest.approx(expected[:, 0])
+
+
+def test_applying_gives_the_outputs_of_training_and_the_same_bits_in_any_batch(layers):
+    network = Cnn(np.zeros(2), 1.0, tuple(layers))
+    inputs = np.random.RandomState(1).uniform(-20, 20, (101, 2))
+    outputs = network.predict(inputs)
+    assert outputs == pytest.approx(Pass(layers, draw(network.pixels(inputs))).outputs.T, abs=1e-12)
+    for size in (1, 3, 50):
+        parts = [network.predict(inputs[start : start + size]) for start in range(0, 101, size)]
+        np.testing.assert_array_equal(np.vstack(parts), outputs)
 
 
 def test_every_layers_gradient_matches_finite_differences(layers):
