@@ -22,7 +22,7 @@ from .settings import Space
 from .storage import stored
 from .systems import System
 
-_CHUNK = 65_536
+_CHUNK = 131_072
 _CONVERGED = 1e-7  # metres
 _MOST_ITERATIONS = 200
 

@@ -24,6 +24,11 @@ def in_chunks(function: Callable[[Array], Array], rows: Array, size: int) -> Arr
     return np.concatenate([function(rows[start : start + size]) for start in starts])
 
 
+def picked(table: Array, rows: Array, out: Array | None = None) -> Array:
+    """`table[rows]`, for rows known to be in range. Of numpy's ways, "wrap" is the quickest."""
+    return table.take(rows, axis=0, out=out, mode="wrap")
+
+
 def lengths(vectors: Array) -> Array:
     """The length of each row."""
     return np.sqrt(sum(column * column for column in vectors.T))

@@ -74,7 +74,9 @@ class Part:
                 evaluate = self.correction.predict
                 evaluate = getattr(self.correction, "formula", evaluate) if direct else evaluate
                 local = local + evaluate(np.ascontiguousarray(flat[near, : 2 + self.uses_height]))
-            shifts[near] += weights[near, None] * local
+            # Column by column, since numpy is slow along rows of two.
+            for shift, column in zip(shifts.T, np.transpose(local)):
+                shift[near] += weights[near] * column
         return shifts
 
     def distance_outside(self, metres: Array) -> Array:

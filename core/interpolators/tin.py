@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import Delaunay
 
 from ..correction import Learned, Samples
-from ..numerics import Array, lengths, rms
+from ..numerics import Array, lengths, picked, rms
 from ..progress import Progress
 from ..settings import Settings
 from ..storage import stored
@@ -20,7 +20,7 @@ from .validation import require, require_numbers
 
 _SKIRT_WIDTH = 3.0  # times the points' RMS distance from their centre
 _WIDEST_FAN_ANGLE = 0.5  # radians, of a skirt triangle at a corner of the hull
-_CHUNK = 65_536
+_CHUNK = 131_072
 _RING = np.exp(2j * np.pi * np.arange(12) / 12).view(float).reshape(-1, 2)
 
 
@@ -53,7 +53,7 @@ class Tin:
         result = np.zeros((len(inputs), self.values.shape[1]))
         for start in range(0, len(inputs), _CHUNK):
             for rows, triangles, shares in self._finder.find(inputs[start : start + _CHUNK]):
-                corners = self.values.take(self.triangles.take(triangles, axis=0).T, axis=0)
+                corners = picked(self.values, picked(self.triangles, triangles).T)
                 corners *= shares[..., None]
                 result[start + rows] = corners[0] + corners[1] + corners[2]
         return result

@@ -10,9 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..numerics import Array
+from ..numerics import Array, picked
 
 _NONE = -1
+_SLACK = 1e-6  # cells, for rounding
+_MOST_PIECES = 60_000
+_MASK_SIDE = 512  # cells, at most, of the mask that spares most positions their walk
 # Which of two possible sides a walk leaves by. Having no pattern, it lets no walk circle for long.
 _COIN_TOSSES = np.random.RandomState(0).rand(1009) < 0.5
 
@@ -26,21 +29,23 @@ class TriangleFinder:
     def __init__(self, vertices: Array, triangles: Array, wanted: Array, busy: Array) -> None:
         self._corners = np.ascontiguousarray(vertices[triangles].T)  # (2, 3, t)
         self._neighbours = _neighbours(triangles, len(vertices))
-        self._side = int(2 * np.sqrt(len(triangles))) + 16
-        self._step = np.maximum(np.ptp(busy, axis=0), 1.0)[:, None] / (self._side - 4)
-        self._low = busy.min(axis=0)[:, None] - 2 * self._step
-        live = np.nonzero(self._cells_near(self._corners[..., wanted]))
-        middles = self._low + (np.array(live) + 0.5) * self._step
-        self._starts = np.full((self._side, self._side), _NONE)
+        coarse = int(2 * np.sqrt(len(triangles))) + 16
+        self._fineness = fineness = 1 if wanted.all() else min(max(_MASK_SIDE // coarse, 1), 4)
+        step = np.maximum(np.ptp(busy, axis=0), 1.0)[:, None] / (coarse - 4)
+        self._side, self._step = coarse * fineness, step / fineness
+        self._low = busy.min(axis=0)[:, None] - 2 * step
+        self._mask = self._cells_near(_quartered(self._corners[..., wanted], fineness - 1))
+        live = np.nonzero(self._mask.reshape(coarse, fineness, coarse, -1).any(axis=1).any(axis=2))
+        middles = self._low + (np.array(live) + 0.5) * step
+        self._starts = np.full((coarse, coarse), _NONE)
         self._starts[live] = cKDTree(self._corners.mean(axis=1).T).query(middles.T, eps=1)[1]
 
     def find(self, positions: Array) -> Iterator[tuple[Array, Array, Array]]:
         """Lots of rows, with their triangles and the corners' shares (3, m)."""
         xy = np.ascontiguousarray(positions.T)
         columns, lines = self._cells(xy)
-        current = self._starts.take(columns * self._side + lines)
-        rows = np.flatnonzero(current != _NONE)
-        current = current[rows]
+        rows = np.flatnonzero(picked(self._mask.ravel(), columns * self._side + lines))
+        current = self._starts[columns[rows] // self._fineness, lines[rows] // self._fineness]
         for step in range(len(self._neighbours) + len(_COIN_TOSSES)):
             if not len(rows):
                 break
@@ -59,25 +64,37 @@ class TriangleFinder:
             inside = current != _NONE
             rows, current = rows[left[inside]], current[inside]
 
-    def _cells(self, xy: Array) -> Array:
+    def _cells(self, xy: Array, slack: float = 0.0) -> Array:
         """Positions off the grid get its nearest cell. Unlike clip, fmax takes NaN there too."""
-        return np.fmin(np.fmax((xy - self._low) / self._step, 0), self._side - 1).astype(np.intp)
+        places = (xy - (self._low - slack * self._step)) / self._step
+        return np.fmin(np.fmax(places, 0), self._side - 1).astype(np.intp)
 
     def _cells_near(self, corners: Array) -> Array:
         """A mask of the cells that meet the bounding box of any of these triangles."""
-        low, high = self._cells(corners.min(axis=1)), self._cells(corners.max(axis=1)) + 1
-        changes = np.zeros((self._side + 1, self._side + 1), dtype=int)
-        for x, y, sign in ((low, low, 1), (low, high, -1), (high, low, -1), (high, high, 1)):
-            np.add.at(changes, (x[0], y[1]), sign)
-        return changes.cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
+        low = self._cells(corners.min(axis=1), -_SLACK)
+        high, side = self._cells(corners.max(axis=1), _SLACK) + 1, self._side + 1
+        rising = np.concatenate([low[0] * side + low[1], high[0] * side + high[1]])
+        falling = np.concatenate([low[0] * side + high[1], high[0] * side + low[1]])
+        changes = np.bincount(rising, minlength=side**2) - np.bincount(falling, minlength=side**2)
+        return changes.reshape(side, side).cumsum(axis=0).cumsum(axis=1)[:-1, :-1] > 0
 
     def _areas(self, xy: Array, triangles: Array) -> Array:
         """(3, m) twice the area that a position forms with the side opposite each corner.
 
         The two triangles of a side get the same figure with opposite signs, so there are no gaps.
         """
-        x, y = self._corners.take(triangles, axis=2) - xy[:, None]
+        x, y = self._corners.take(triangles, axis=2, mode="wrap") - xy[:, None]
         return np.stack([x[i - 2] * y[i - 1] - x[i - 1] * y[i - 2] for i in range(3)])
+
+
+def _quartered(corners: Array, times: int) -> Array:
+    """The same ground in smaller triangles, whose bounding boxes fit it more closely."""
+    for _ in range(times):
+        if not 0 < 4 * corners.shape[2] <= _MOST_PIECES:
+            break
+        pairs = (corners[:, :, None] + corners[:, None]) / 2
+        corners = np.concatenate([*pairs.swapaxes(0, 1), pairs[:, [0, 1, 2], [1, 2, 0]]], axis=2)
+    return corners
 
 
 def _neighbours(triangles: Array, vertex_count: int) -> Array:

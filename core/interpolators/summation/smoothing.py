@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from ...numerics import Array, row_product
+from ...numerics import Array, picked, row_product
 
 Radial = Callable[[Array], Array]
 
@@ -111,7 +111,7 @@ class NearTable:
         squares = squares + _SMALLEST_SQUARE
         rows = bin_of(squares)
         rows += offsets
-        cubics = self.cubics.take(rows, axis=0, mode="clip")
+        cubics = picked(self.cubics, rows)
         values = cubics[:, 3] * squares
         for power in (2, 1):
             values += cubics[:, power]

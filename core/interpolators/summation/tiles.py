@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ...numerics import Array, in_chunks
+from ...numerics import Array, in_chunks, picked
 from .formula import Formula
 from .smoothing import NearTable
 from .splines import basis
@@ -18,6 +18,7 @@ BAND = 1 / 16  # neighbours are blended this far each side of their edge, in the
 OUTSIDE = -1
 
 _CHUNK = 8192
+_CACHED_BYTES = 4e6
 _MOST_PAIRS = 40_000
 _MAP_DEPTH = 6
 
@@ -44,7 +45,7 @@ class Quadtree:
         # Unlike clip, fmin and fmax send NaN outside too.
         places = np.fmin(np.fmax((xy - self.corner) / self.step, 0), len(self.map) - 1)
         cells = places.astype(np.intp)
-        entries = self.map.take(cells[0] * len(self.map) + cells[1])
+        entries = picked(self.map.ravel(), cells[0] * len(self.map) + cells[1])
         rows = np.flatnonzero(entries < OUTSIDE)
         while len(rows):
             places *= 2
@@ -70,27 +71,38 @@ class Tiles:
     finest: float  # the size of the smallest cell
 
     def __call__(self, positions: Array) -> Array:
+        return in_chunks(self._batch, np.ascontiguousarray(positions, dtype=float), 16 * _CHUNK)
+
+    def _batch(self, positions: Array) -> Array:
+        tiles = in_chunks(lambda some: self.tree.find(_by_axis(some)), positions, _CHUNK)
+        if self.coefficients.nbytes <= _CACHED_BYTES:
+            return self._values(positions, tiles)
+        # Tile by tile, each one's coefficients are fetched from memory once.
+        order = np.argsort(tiles.astype(np.int16), kind="stable")  # a radix sort
+        ranks = np.empty_like(order)
+        ranks[order] = np.arange(len(order))
+        return picked(self._values(picked(positions, order), picked(tiles, order)), ranks)
+
+    def _values(self, positions: Array, tiles: Array) -> Array:
         result = np.empty((len(positions), self.formula.weights.shape[1]))
-        doubtful = np.empty(len(positions), dtype=bool)
+        doubtful = tiles == OUTSIDE
         for start in range(0, len(positions), _CHUNK):
             rows = slice(start, start + _CHUNK)
-            xy = np.ascontiguousarray(positions[rows].T, dtype=float)
-            tiles = self.tree.find(xy)
-            outside = tiles == OUTSIDE
+            xy, outside = _by_axis(positions[rows]), doubtful[rows]
             if outside.any():  # a stand-in keeps the arithmetic finite until the second pass
                 xy = np.where(outside, self.frames[:2, :1], xy)
-                tiles[outside] = 0
-            result[rows], on_edge = self.within(tiles, xy)
-            doubtful[rows] = on_edge | outside
-        if doubtful.any():
-            result[doubtful] = in_chunks(self._blended, positions[doubtful], _CHUNK // 4)
+                tiles[rows][outside] = 0
+            result[rows], on_edge = self.within(tiles[rows], xy)
+            doubtful[rows] |= on_edge
+        if len(again := np.flatnonzero(doubtful)):
+            result[again] = in_chunks(self._blended, picked(positions, again), _CHUNK // 2)
         return result
 
     def _blended(self, positions: Array) -> Array:
         """Weights each tile by its share of a small square about the position."""
         band, pitch = BAND * self.finest, self.cells * self.finest
         corner = self.tree.corner + self.tree.step
-        xy = np.ascontiguousarray(positions.T, dtype=float)
+        xy = _by_axis(positions)
         # Every edge lies on the lattice of the smallest tiles.
         lines = corner + np.rint((xy - corner) / pitch) * pitch
         with np.errstate(invalid="ignore"):
@@ -110,7 +122,7 @@ class Tiles:
 
     def within(self, tiles: Array, xy: Array) -> tuple[Array, Array]:
         """The values by these tiles, and whether each position is in the band along their edge."""
-        frames = self.frames.take(tiles, axis=1)
+        frames = self.frames.take(tiles, axis=1, mode="wrap")
         places = (xy - frames[:2]) / frames[2]
         from_middle = np.abs(places - self.cells / 2)
         on_edge = np.maximum(*from_middle) > self.cells / 2 - BAND * self.finest / frames[2]
@@ -119,9 +131,9 @@ class Tiles:
         across = self.cells // LIST_CELLS
         cells //= LIST_CELLS
         lists = (tiles * across + cells[0]) * across + cells[1]
-        starts = self.near_starts.take(lists)
-        counts = self.near_starts[1:].take(lists) - starts
-        values += self._near(xy, starts, counts, self.near_offsets.take(tiles))
+        starts = picked(self.near_starts, lists)
+        counts = picked(self.near_starts[1:], lists) - starts
+        values += self._near(xy, starts, counts, picked(self.near_offsets, tiles))
         return values, on_edge
 
     def _spline(self, tiles: Array, cells: Array, fractions: Array) -> Array:
@@ -133,7 +145,7 @@ class Tiles:
         for i in range(ORDER):
             for j in range(ORDER):
                 target = term if j else line
-                table[i * side + j :].take(first, axis=0, out=target, mode="clip")
+                picked(table[i * side + j :], first, target)
                 target *= weights[j, 1]
                 if j:
                     line += term
@@ -149,13 +161,16 @@ class Tiles:
             parts = [self._near(xy[:, h], starts[h], counts[h], offsets[h]) for h in halves]
             return np.concatenate(parts)
         rows = np.bincount(bounds[1:]).cumsum()[:-1]  # each row `counts` times; quicker than repeat
-        entries = (starts - bounds[:-1]).take(rows) + np.arange(len(rows))
-        centres = self.near_centres.take(entries, mode="clip")
-        steps = self.formula.centres.take(centres, axis=0) - np.column_stack([*xy]).take(
-            rows, axis=0
-        )
+        entries = picked(starts - bounds[:-1], rows) + np.arange(len(rows))
+        centres = picked(self.near_centres, entries)
+        steps = picked(self.formula.centres, centres)
+        steps -= picked(np.column_stack([*xy]), rows)
         steps *= steps
-        terms = self.near_table(steps[:, 0] + steps[:, 1], offsets.take(rows))
+        terms = self.near_table(steps[:, 0] + steps[:, 1], picked(offsets, rows))
         # A sparse product adds each row's terms in order, whatever the other rows hold.
         shape = len(counts), len(self.formula.centres)
         return csr_matrix((terms, centres, bounds.astype(np.int32)), shape) @ self.formula.weights
+
+
+def _by_axis(positions: Array) -> Array:
+    return np.ascontiguousarray(positions.T)

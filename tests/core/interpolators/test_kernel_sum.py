@@ -156,6 +156,16 @@ def test_a_position_gets_the_same_bits_in_any_batch():
     assert np.array_equal(fresh.predict(np.asfortranarray(positions[order])), whole[order])
 
 
+def test_taking_positions_tile_by_tile_changes_no_bit(monkeypatch):
+    random = np.random.RandomState(0)
+    centres, probes = random.uniform(0, 1e4, (200, 2)), random.uniform(-2e4, 3e4, (30_000, 2))
+    surface = KernelSum(centres, random.normal(size=(200, 2)), ThinPlate(1e5))
+    probes[7] = np.nan
+    as_given = surface.predict(probes)
+    monkeypatch.setattr("datumfit.core.interpolators.summation.tiles._CACHED_BYTES", 0)
+    np.testing.assert_array_equal(surface.predict(probes), as_given)
+
+
 def test_threads_share_one_preparation(monkeypatch):
     positions = around(made_up().centres, 5000)
     expected, total = made_up().predict(positions), made_up()

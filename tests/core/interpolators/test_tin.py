@@ -44,6 +44,20 @@ def test_a_position_on_a_shared_side_gets_the_same_bits_in_any_batch():
     assert np.array_equal(tin.predict(probes[::-1])[::-1], singly)
 
 
+@pytest.mark.parametrize("on_a_lattice", [False, True])
+def test_skipping_flat_ground_loses_no_slope(on_a_lattice):
+    random = np.random.RandomState(3)
+    marks, probes = random.uniform(0, 1000, (400, 2)), random.uniform(-2000, 3000, (60_000, 2))
+    probes[::2] = random.uniform(0, 1000, (30_000, 2))
+    if on_a_lattice:
+        marks, probes = np.unique(marks.round(-2), axis=0), probes.round(-1)
+    amounts = 1.0 * (random.rand(len(marks), 1) < 0.1)
+    # With no flat triangle, nothing is skipped.
+    expected = triangulate(marks, amounts + 1e-30).predict(probes)
+    assert 0.02 < (expected > 1e-6).mean() < 0.5
+    np.testing.assert_allclose(triangulate(marks, amounts).predict(probes), expected, atol=1e-12)
+
+
 def test_a_mending_keeps_only_the_marks_that_it_needs():
     marks, probes, amounts = positions(500), positions(5000, 1), np.zeros((500, 2))
     amounts[np.abs(marks - CORNER - WIDTH / 2).max(axis=1) < WIDTH / 10] = [1, 2]
