@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication, QgsMessageLog, QgsTask
+from qgis.core import Qgis, QgsApplication, QgsCoordinateReferenceSystem, QgsMessageLog, QgsTask
 
 from ..core.errors import CancelledError, DatumFitError
 from ..core.progress import Progress
@@ -14,6 +14,8 @@ from .translation import tr
 
 # QGIS owns a task's C++ half only; without these references Python would free the rest.
 _running: set[Task] = set()
+# Silent, which came with QGIS 3.26, keeps "Task complete" notes off the map.
+_FLAGS = QgsTask.Flag.CanCancel | getattr(QgsTask.Flag, "Silent", QgsTask.Flag.CanCancel)
 
 
 class Task(QgsTask):
@@ -29,7 +31,7 @@ class Task(QgsTask):
         done: Callable[[Any], None],
         failed: Callable[[DatumFitError], None],
     ) -> None:
-        super().__init__(title, QgsTask.Flag.CanCancel)
+        super().__init__(title, _FLAGS)
         self._work, self._done, self._failed = work, done, failed
         self._result: Any = None
         self._error: DatumFitError = CancelledError()
@@ -59,6 +61,8 @@ class Task(QgsTask):
             self._error = DatumFitError(text.format(error))
         else:
             return True
+        finally:
+            uncache_crss()
         return False
 
     def finished(self, succeeded: bool) -> None:
@@ -69,6 +73,15 @@ class Task(QgsTask):
             self._done(self._result)
         else:
             self._failed(self._error)
+
+
+def uncache_crss() -> None:
+    """After work on a pool thread.
+
+    QGIS caches each CRS and shares it with the layers. When an idle thread ends, QGIS empties the
+    cached ones that it made: they stay "valid", but have no WKT and no longer reproject.
+    """
+    QgsCoordinateReferenceSystem.invalidateCache()
 
 
 def abandon_all() -> None:

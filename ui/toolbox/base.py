@@ -20,6 +20,7 @@ from qgis.PyQt.QtGui import QIcon
 from ...core.errors import DatumFitError
 from ...core.progress import Progress
 from ..requirements import missing_packages_text
+from ..tasks import uncache_crss
 from ..translation import tr
 
 ICON = Path(__file__).parents[2] / "resources" / "icons" / "datumfit.svg"
@@ -68,6 +69,8 @@ class Algorithm(QgsProcessingAlgorithm):
             return self.execute(parameters, context, feedback or QgsProcessingFeedback())
         except DatumFitError as error:
             raise QgsProcessingException(str(error)) from None
+        finally:
+            uncache_crss()
 
     def add(
         self, parameter: QgsProcessingParameterDefinition, help: str = "", advanced: bool = False
