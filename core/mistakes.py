@@ -194,6 +194,8 @@ def check_scale(points: CommonPoints, source: Array, target: Array, rows: Array)
                 "degrees. Set its geographic CRS."
             )
     warnings = []
+    if np.array_equal(points.source[rows], points.target[rows]):
+        warnings.append("Both sides have the same coordinates. Is one layer chosen twice?")
     if min(sizes) > 0 and abs(sizes[1] / sizes[0] - 1) > 0.5:
         warnings.append(
             f"The target network is {sizes[1] / sizes[0]:.4g} times the size of the source. "

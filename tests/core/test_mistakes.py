@@ -66,6 +66,11 @@ def test_degrees_and_metres_are_not_confused(in_degrees, crs, cause):
         fitted(source, target, crs, "EPSG:32635")
 
 
+def test_one_layer_on_both_sides_is_pointed_out():
+    source, _ = noisy_helmert(5, 0)
+    assert "same coordinates" in fitted(source, source).warnings[0]
+
+
 def test_a_name_twice_is_named():
     source, target = noisy_helmert(3, 0)
     with pytest.raises(DatumFitError, match=r"A \(row 1\), A \(row 3\)"):
