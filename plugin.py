@@ -16,6 +16,7 @@ from qgis.PyQt.QtWidgets import QAction, QDialog, QMessageBox
 from .core.errors import DatumFitError
 from .ui.dock.stored import project_has_fit
 from .ui.help import close_help, open_help
+from .ui.layers.attached import AttachedLayerReader
 from .ui.requirements import missing_packages_text
 from .ui.tasks import abandon_all
 from .ui.toolbox.base import ICON
@@ -67,6 +68,7 @@ class DatumFitPlugin:
             self.iface.addPluginToVectorMenu(MENU, action)
         self.actions["fit"].setToolTip(tr("DatumFit: fit a transformation from common points"))
         self.iface.addToolBarIcon(self.actions["fit"])
+        self._attached = AttachedLayerReader(QgsProject.instance())
         self.iface.projectRead.connect(self._project_read)
         QgsProject.instance().cleared.connect(self._close_dialogs)
         if QgsProject.instance().fileName() or project_has_fit(QgsProject.instance()):
@@ -84,6 +86,7 @@ class DatumFitPlugin:
             proj.shut_down()
 
     def _unload_gui(self) -> None:
+        self._attached.stop()
         self.iface.projectRead.disconnect(self._project_read)
         QgsProject.instance().cleared.disconnect(self._close_dialogs)
         self._close_dialogs()

@@ -14,8 +14,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
+from .layers.attached import AttachedLayer
 from .layers.maps.result_files import write_features
-from .layers.maps.result_layers import AttachedLayer
 from .translation import tr
 
 FOLDER = Path(__file__).parents[1] / "resources" / "sample"

@@ -1,64 +1,26 @@
 """The plugin's life cycle, against an interface that records what it is asked."""
 
+import gc
 import threading
 
 import planted
-import pytest
 from point_layers import point_layer, wait_until
-from qgis.core import QgsApplication, QgsProject
-from qgis.gui import QgsMapCanvas, QgsMessageBar
-from qgis.PyQt.QtCore import QEvent, QObject, pyqtSignal
-from qgis.PyQt.QtWidgets import QAction, QApplication, QDialog, QDockWidget, QMainWindow
+from qgis.core import (
+    QgsApplication,
+    QgsAuxiliaryLayer,
+    QgsLayoutItemMap,
+    QgsPalLayerSettings,
+    QgsPrintLayout,
+    QgsProject,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtCore import QEvent
+from qgis.PyQt.QtWidgets import QAction, QApplication, QDialog, QDockWidget
 
-import datumfit
+from datumfit.core import fit
 from datumfit.ui import tasks
 from datumfit.ui.dialog.fitting.values import set_value
-
-
-class RecordingInterface(QObject):
-    """Any method that is not here raises, and so does removing what was not added."""
-
-    projectRead = pyqtSignal()  # noqa: N815
-
-    def __init__(self):
-        super().__init__()
-        self.window, self.canvas, self.bar = QMainWindow(), QgsMapCanvas(), QgsMessageBar()
-        self.added = []
-        for add, remove in (
-            ("addToolBarIcon", "removeToolBarIcon"),
-            ("addPluginToVectorMenu", "removePluginVectorMenu"),
-            ("addDockWidget", "removeDockWidget"),
-        ):
-            setattr(self, add, lambda *given, kind=add: self.added.append((kind, given[-1])))
-            setattr(self, remove, lambda *given, kind=add: self.added.remove((kind, given[-1])))
-
-    def mainWindow(self):
-        return self.window
-
-    def mapCanvas(self):
-        return self.canvas
-
-    def messageBar(self):
-        return self.bar
-
-    def setActiveLayer(self, layer):
-        return True
-
-    def activeLayer(self):
-        return None
-
-
-@pytest.fixture
-def plugin(qgis_app):
-    registry, project = QgsApplication.processingRegistry(), QgsProject.instance()
-    registry.removeProvider("datumfit")
-    project.clear()
-    plugin = datumfit.classFactory(RecordingInterface())
-    plugin.initProcessing()
-    plugin.initGui()
-    yield plugin
-    plugin.unload()
-    project.clear()
+from datumfit.ui.sample import load_sample
 
 
 def start_fit(plugin, method):
@@ -122,3 +84,40 @@ def test_a_projects_fit_comes_back_when_it_is_read(plugin, tmp_path):
 
     wait_until(lambda: plugin.dock.fit is not None)
     assert plugin.dock.fit.expected_error == error
+
+
+def test_reopened_layers_are_not_temporary_and_keep_what_refers_to_them(plugin, tmp_path):
+    project, path = QgsProject.instance(), str(tmp_path / "job.qgz")
+    parcels = load_sample(project)["parcels"]
+    plugin.actions["results"].trigger()
+    plugin.dock.show_fit(fit(planted.distorted(20), "affine"), "Site")
+    wait_until(lambda: not plugin.dock.busy)
+    parcels.setOpacity(0.5)
+    key = parcels.fields().at(0)
+    parcels.setAuxiliaryLayer(project.auxiliaryStorage().createAuxiliaryLayer(key, parcels))
+    parcels.setLabeling(QgsVectorLayerSimpleLabeling(QgsPalLayerSettings()))
+    QgsAuxiliaryLayer.createProperty(QgsPalLayerSettings.Property.PositionX, parcels)
+    layout = QgsPrintLayout(project)
+    layout.setName("Sheet")
+    layout.addLayoutItem(sheet := QgsLayoutItemMap(layout))
+    sheet.setLayers([parcels])
+    project.layoutManager().addLayout(layout)
+    parcels_id, fields = parcels.id(), parcels.fields().names()
+
+    def legend():
+        layers = [node.layer() for node in project.layerTreeRoot().findLayers()]
+        return [(x.id(), x.featureCount(), x.renderer().type(), x.readOnly()) for x in layers]
+
+    before = legend()
+    for _ in range(2):
+        assert project.write(path)
+        project.clear()
+        assert project.read(path)
+        gc.collect()
+
+        assert legend() == before and project.count() == 7
+        assert not any(layer.isTemporary() for layer in project.mapLayers().values())
+        parcels = project.mapLayer(parcels_id)
+        assert (parcels.opacity(), parcels.fields().names()) == (0.5, fields)
+        items = project.layoutManager().layoutByName("Sheet").items()
+        assert [x.layers() for x in items if isinstance(x, QgsLayoutItemMap)] == [[parcels]]

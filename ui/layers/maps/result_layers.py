@@ -13,6 +13,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsDataProvider,
     QgsLayerTreeGroup,
+    QgsMapLayer,
     QgsProject,
     QgsVectorLayer,
 )
@@ -20,6 +21,7 @@ from qgis.core import (
 from ....core.maps.residual_map import ResidualMap
 from ....core.results import Fit
 from ...translation import tr
+from ..attached import AttachedLayer
 from . import styles
 from .isolines import AREA_GEOMETRY, area_features, area_fields
 from .residuals import residual_points, sheet_crs, transformed_points
@@ -32,10 +34,9 @@ _CHOSEN = "datumfit/exaggeration"
 _FILE_NAME = "datumfit_results.gpkg"
 
 
-class AttachedLayer(QgsVectorLayer):
-    def isTemporary(self) -> bool:
-        """QGIS unpacks attachments in the temp folder, and would warn that they will be lost."""
-        return False
+def is_result_layer(layer: QgsMapLayer) -> bool:
+    """A user's duplicate of one is not."""
+    return bool(layer.customProperty(_ORIGINAL) == layer.id())
 
 
 class ResultLayers:
@@ -86,10 +87,16 @@ class ResultLayers:
         styles.style_map(layer, drawn, float(layer.customProperty(_CHOSEN, 0)) or None)
         self._project.setDirty(True)
 
+    def show_alone(self) -> None:
+        """Ticks these layers and unticks other fits': two residual maps can't be read together."""
+        for node in self._project.layerTreeRoot().findLayers():
+            if (layer := node.layer()) is not None and is_result_layer(layer):
+                node.setItemVisibilityChecked(layer.customProperty(_OWNER) == self._name)
+
     def _layer(self, kind: str) -> QgsVectorLayer | None:
         for layer in self._project.mapLayers().values():
-            marks = [layer.customProperty(key) for key in (_OWNER, _KIND, _ORIGINAL)]
-            if marks == [self._name, kind, layer.id()]:
+            marks = [layer.customProperty(key) for key in (_OWNER, _KIND)]
+            if marks == [self._name, kind] and is_result_layer(layer):
                 return layer
         return None
 
