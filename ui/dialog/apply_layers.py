@@ -8,6 +8,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QHeaderView, QTreeWidget, QTreeWidget
 
 from ..layers.applying.transform_texts import height_field_help
 from ..layers.crs import wkt_of
+from ..layers.maps.result_layers import is_result_layer
 from ..translation import tr
 
 _NAME, _CRS, _HEIGHTS = range(3)
@@ -36,9 +37,8 @@ class LayerList(QTreeWidget):
         self.clear()
         for layer in sorted(self._project.mapLayers().values(), key=lambda x: x.name().lower()):
             is_file = isinstance(layer, QgsRasterLayer) and layer.providerType() == "gdal"
-            if layer.isValid() and (
-                is_file or isinstance(layer, QgsVectorLayer) and layer.isSpatial()
-            ):
+            is_vector = isinstance(layer, QgsVectorLayer) and layer.isSpatial()
+            if layer.isValid() and (is_file or is_vector) and not is_result_layer(layer):
                 self._add(layer, ticked.get(layer.id()))
 
     def tick(self, ids: set[str] | None = None) -> None:

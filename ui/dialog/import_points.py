@@ -177,6 +177,7 @@ class ImportDialog(QDialog):
         self.form.show_target(bool(columns and "target" in columns.sides), table.cells.crs)
 
     def _show(self, read: PointFile | None) -> None:
+        self._previewed_notes = read.notes if read else ()
         self.run_button.setEnabled(read is not None)
         self.form.ask_for("")
         headings, rows = [], []
@@ -228,9 +229,9 @@ class ImportDialog(QDialog):
         QgsProject.instance().addMapLayers(self.layers)
         text = " ".join([tr("Points imported: {:,}.").format(len(saved[0][2].names)), *notes])
         level = Qgis.MessageLevel.Warning if notes else Qgis.MessageLevel.Success
-        self._iface.messageBar().pushMessage(
-            "DatumFit", html.escape(text), level, 0 if notes else 5
-        )
+        # It stays only where it may say more than the preview did.
+        seconds = 0 if any(note not in self._previewed_notes for note in notes) else 5
+        self._iface.messageBar().pushMessage("DatumFit", html.escape(text), level, seconds)
         self.accept()
 
 

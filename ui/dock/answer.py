@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QDoubleSpinBox,
@@ -35,7 +37,6 @@ class Answer(QScrollArea):
         self.tolerance_box = QDoubleSpinBox(
             decimals=1, maximum=1e6, singleStep=5, keyboardTracking=False
         )
-        self.tolerance_box.setSuffix(" mm")
         self.tolerance_box.setSpecialValueText(tr("none"))
         self.tolerance_box.setToolTip(
             tr("To pass, 95% of the cross-validated and of the check errors must be within it")
@@ -43,7 +44,7 @@ class Answer(QScrollArea):
         self.tolerance_box.valueChanged.connect(self._tolerance_typed)
         row = QHBoxLayout()
         row.addWidget(self.counts, 1)
-        row.addWidget(QLabel(tr("Tolerance")))
+        row.addWidget(QLabel(tr("Tolerance (mm)")))
         row.addWidget(self.tolerance_box)
         self.setWidget(QWidget())
         layout = QVBoxLayout(self.widget())
@@ -89,7 +90,7 @@ class Answer(QScrollArea):
         self.reasons.setText(choices)
         self.reasons.setVisible(is_long)
         self.counts.setText(_counts(result))
-        blunders = [self._named(part, blunder_text(part)) for part in parts if part.suspects]
+        blunders = [self._named(part, text) for part in parts if (text := _left_out(part))]
         if doubts := [*blunders, *result.warnings]:
             self.warnings.warning("\n".join(doubts))
         else:
@@ -113,6 +114,11 @@ class Answer(QScrollArea):
     def _tolerance_typed(self, millimetres: float) -> None:
         self._judge()
         self.tolerance_changed.emit(millimetres / 1000)
+
+
+def _left_out(part: PartFit) -> str:
+    """The suspects that were kept are among the fit's warnings."""
+    return blunder_text(replace(part, suspects=tuple(s for s in part.suspects if s.dropped)))
 
 
 def _counts(result: Fit) -> str:

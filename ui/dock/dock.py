@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from ...core.studies.run import StudyResult
 
 
-_FIRST_WIDTH = 440  # shows the three errors side by side, and leaves a map on a small screen
+_FIRST_WIDTH = 465  # shows every tab's name in any theme, and leaves a map on a small screen
 
 
 class ResultsDock(QgsDockWidget):
@@ -78,6 +78,7 @@ class ResultsDock(QgsDockWidget):
         stored.remember_shown(self.project, name)
         stored.keep_tolerance(self.project, stored.tolerance(self.project))
         self._draw()
+        self.map.show_alone()
         self.outputs.use.warn_if_outdated(fit.model)
         self.setUserVisible(True)
 
@@ -198,6 +199,7 @@ class ResultsDock(QgsDockWidget):
         else:
             self.message.clear()
             self._choose(name)
+            self.map.show_alone()
             stored.remember_shown(self.project, name)
 
     def _refresh(self) -> None:
@@ -224,7 +226,7 @@ class ResultsDock(QgsDockWidget):
             self._show_exaggeration()
 
     def _show_exaggeration(self) -> None:
-        layers = self.map.layers if self.fit and self.fit.points.job != "height" else None
+        layers = self.map.layers if self.fit else None
         self.page.points.show_exaggeration(layers.exaggeration if layers else None)
 
     def _exaggerate(self, factor: float) -> None:
@@ -295,6 +297,7 @@ class ResultsDock(QgsDockWidget):
         if QMessageBox.question(self, self.windowTitle(), text) == QMessageBox.StandardButton.Yes:
             self.fits.remove(self.name)
             self._choose(min(self.fits.fits, default=""))
+            self.map.show_alone()
 
     def _restored(self, names: list[str], errors: list[str]) -> None:
         if names and self.fit is None:

@@ -46,6 +46,11 @@ class MapLink(QObject):
         self.select(selected)
         if is_new:
             self._iface.setActiveLayer(self.residuals)  # so that the select tool picks its points
+            self._zoom_to_network()
+
+    def show_alone(self) -> None:
+        if self.layers is not None:
+            self.layers.show_alone()
 
     def select(self, names: Iterable[str]) -> None:
         if (layer := self.residuals) is not None:
@@ -70,9 +75,18 @@ class MapLink(QObject):
             return
         spacing = max(extent.width(), extent.height()) / math.sqrt(layer.featureCount())
         around = QgsRectangle.fromCenterAndSize(geometry.boundingBox().center(), *[2 * spacing] * 2)
-        canvas.setExtent(canvas.mapSettings().layerExtentToOutputExtent(layer, around))
-        canvas.refresh()
+        self._zoom(layer, around)
         canvas.flashGeometries([geometry], layer.crs())
+
+    def _zoom_to_network(self) -> None:
+        """With room for the arrows at its rim."""
+        if (layer := self.residuals) is not None and not layer.extent().isEmpty():
+            self._zoom(layer, layer.extent().scaled(1.25))
+
+    def _zoom(self, layer: QgsVectorLayer, extent: QgsRectangle) -> None:
+        canvas = self._iface.mapCanvas()
+        canvas.setExtent(canvas.mapSettings().layerExtentToOutputExtent(layer, extent))
+        canvas.refresh()
 
     def _watch(self) -> None:
         if self._watched is not None and not sip.isdeleted(self._watched):

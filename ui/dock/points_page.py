@@ -95,7 +95,7 @@ class PointsPage(NamedRowsPage):
         self.exaggeration.setGroupSeparatorShown(True)
         self.exaggeration.setPrefix("× ")
         self.exaggeration.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
-        self.exaggeration.setToolTip(tr("How many times longer than life the map's arrows are"))
+        self.exaggeration.setToolTip(tr("How many times longer than life the arrows or bars are"))
         self._arrows = QLabel(tr("Arrows"))
         row = QHBoxLayout()
         row.setSpacing(4)
@@ -125,7 +125,7 @@ class PointsPage(NamedRowsPage):
         self.both.setVisible(len(result.parts) > 1)
 
     def show_exaggeration(self, factor: float | None) -> None:
-        """None where the map has no arrows."""
+        """None where the fit is not on the map."""
         self._arrows.setVisible(factor is not None)
         self.exaggeration.setVisible(factor is not None)
         self.exaggeration.blockSignals(True)

@@ -10,7 +10,6 @@ from qgis.PyQt.QtWidgets import QAbstractItemView
 
 from ...core.result_tables import ranking_table
 from ...core.results import PartFit, Ranked
-from ...core.tables import Table
 from ..translation import tr
 from .controls import action, text_button
 from .revision import is_ranked
@@ -38,7 +37,7 @@ class RankingPage(TablePage):
 
     def show_part(self, part: PartFit, is_automatic: bool) -> None:
         self._ranking, self._in_use = part.ranking, part.method
-        table = _errors_first(ranking_table(part))
+        table = ranking_table(part)
         methods = [row.method for row in part.ranking]
         in_use = table.rows[methods.index(part.method)]
 
@@ -47,6 +46,8 @@ class RankingPage(TablePage):
 
         hint = tr("Click a row to use that method.") if is_ranked(part) else ""
         self.show_table(replace(table, note=hint), tint)
+        errors = [at for at, column in enumerate(table.columns) if "RMSE" in column.label]
+        self.view.fill_width_with([0, *errors])
         self.note.setToolTip(f"<qt>{table.note}</qt>" if table.note else "")
         self.view.select([methods.index(part.method)], scroll=True)
         self.auto_action.setEnabled(not is_automatic)
@@ -66,12 +67,3 @@ class RankingPage(TablePage):
 
     def _ask_for_ranking(self) -> None:
         self.picked.emit(self._in_use)
-
-
-def _errors_first(table: Table) -> Table:
-    """The three RMSEs go before the mean, so that they show without scrolling."""
-    order = sorted(
-        range(len(table.columns)), key=lambda at: at and "RMSE" not in table.columns[at].label
-    )
-    rows = [[row[at] for at in order] for row in table.rows]
-    return replace(table, columns=tuple(table.columns[at] for at in order), rows=rows)

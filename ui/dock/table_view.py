@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from qgis.PyQt.QtCore import QItemSelection, QItemSelectionModel, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent, QKeySequence
@@ -53,6 +53,7 @@ class TableView(QTableView):
         header.setHighlightSections(False)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
+        header.sectionResized.connect(self._fit_rows)
         self.selectionModel().selectionChanged.connect(self._selection_changed)
 
     def set_table(self, table: Table, tint: Tint | None = None) -> None:
@@ -107,7 +108,17 @@ class TableView(QTableView):
         else:
             super().keyPressEvent(event)
 
-    def _fit_rows(self) -> None:
+    def fill_width_with(self, columns: Collection[int]) -> None:
+        """Hides the others. The first takes the room that is left, and wraps."""
+        for column in set(range(self.source.columnCount())).difference(columns):
+            self.hideColumn(column)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        # Or it would come and go for ever, as the rows wrap and unwrap.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setWordWrap(True)
+        self._fit_rows()
+
+    def _fit_rows(self, *_: int) -> None:
         if self.wordWrap() and self.source.rowCount() <= _MOST_WRAPPED:
             for row in range(self.source.rowCount()):
                 self.resizeRowToContents(row)

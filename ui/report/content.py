@@ -14,6 +14,7 @@ from qgis.core import Qgis
 
 from ...core import proj, result_tables
 from ...core.catalogue import METHODS, SEED
+from ...core.errors import listed
 from ...core.export.pipeline import pipeline_text
 from ...core.problem import SPACE_NAMES
 from ...core.progress import Progress
@@ -136,6 +137,8 @@ def _left_out(fit: Fit) -> Iterator[Block]:
         yield from heading
         none = Paragraph(tr("No point failed the blunder test."))
         yield result_tables.blunder_table(part) if part.suspects else none
+        if off := [name for name, role in zip(fit.points.ids, part.roles) if role == "off"]:
+            yield Paragraph(tr("Switched off, so not tested: {}.").format(listed(off, 50)))
     yield Heading(tr("Unmatched points and other notes on the data"), 3)
     yield from map(Paragraph, fit.points.notes or [tr("None were recorded.")])
 

@@ -197,12 +197,33 @@ def test_a_pick_for_the_heights_leaves_the_positions_to_auto(desk):
     assert len(height.ranking) > 1
 
 
-def test_a_height_fit_has_no_arrows(desk):
+def test_a_height_fit_has_one_part_and_bars_to_exaggerate(desk):
     dock = desk.show(fit(planted.heights(9), "plane"))
-    assert desk.page.spaces.isHidden() and desk.page.points.exaggeration.isHidden()
+    assert desk.page.spaces.isHidden() and not desk.page.points.exaggeration.isHidden()
+    desk.page.points.exaggeration.setValue(4321)
+    assert dock.map.layers.exaggeration == 4321
     desk.set_role(["1"], "check")
     desk.wait()
     assert dock.fit.parts[0].check_error.count == 1
+
+
+def test_the_ranking_fits_the_panel_and_the_map_shows_the_network(desk, ranked):
+    dock, view = desk.show(ranked), desk.page.ranking.view
+    desk.page.tabs.setCurrentWidget(desk.page.ranking)
+    desk.wait(lambda: view.horizontalScrollBar().maximum() == 0)
+    assert view.columnWidth(0) > view.fontMetrics().horizontalAdvance("Least-squares collocation")
+    assert desk.canvas.extent().contains(dock.map.residuals.extent())
+
+
+def test_the_map_shows_one_fit_at_a_time(desk, site):
+    def drawn():
+        return set(QgsProject.instance().layerTreeRoot().checkedLayers())
+
+    dock, first = desk.show(site, "A"), drawn()
+    desk.show(site, "B")
+    assert len(drawn()) == 3 and not drawn() & first
+    dock.choice.activated.emit(dock.choice.findData("A"))
+    assert drawn() == first
 
 
 def test_the_exaggeration_reaches_the_map_and_outlasts_a_refit(desk, site):

@@ -7,7 +7,7 @@ from typing import Any
 
 from qgis.core import QgsProject
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QHideEvent, QShowEvent
 from qgis.PyQt.QtWidgets import (
     QDialog,
@@ -37,6 +37,8 @@ from .match_preview import MatchPreview
 from .method_page import MethodPage, StudyPage
 from .points_panel import PointsPanel
 
+_MOST_HEIGHT = 660  # that the dialog grows to by itself: it fits a screen of 768 pixels
+
 
 class FitDialog(QDialog):
     """Not modal, so that points can be selected on the map. It closes once it has a result."""
@@ -62,6 +64,7 @@ class FitDialog(QDialog):
         self.fit_button = self.buttons.addButton(tr("Fit"), QDialogButtonBox.ButtonRole.ActionRole)
         self.fit_button.setDefault(True)
         add_help_button(self.buttons, "fitting")
+        self._growing = QTimer(self, singleShot=True, interval=30)  # once the page is laid out
         self._lay_out()
         self._connect()
         state = remembered.recall(QgsProject.instance())
@@ -72,6 +75,7 @@ class FitDialog(QDialog):
         super().showEvent(event)
         self.points.guess_layers()
         self._points_changed()
+        self._growing.start()
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
@@ -96,7 +100,7 @@ class FitDialog(QDialog):
         for widget in (self.points, self.preview, self.tabs, self.message, self.progress):
             layout.addWidget(widget, int(widget is self.tabs))
         layout.addLayout(bottom)
-        self.resize(880, 620)
+        self.resize(880, 480)
 
     def _connect(self) -> None:
         self.points.job_box.currentIndexChanged.connect(self._job_changed)
@@ -107,6 +111,17 @@ class FitDialog(QDialog):
         self.fit_button.clicked.connect(self._fit)
         self.study.run_button.clicked.connect(self._run_study)
         self.buttons.rejected.connect(self.reject)
+        self._growing.timeout.connect(self._grow)
+        for signal in (self.method.entry_shown, self.study.entry_shown, self.tabs.currentChanged):
+            signal.connect(lambda *_: self._growing.start())
+
+    def _grow(self) -> None:
+        """Makes room for the settings on show, and stays on the screen."""
+        missing = max(page.missing_height for page in (self.method, self.study))
+        if (more := min(missing, _MOST_HEIGHT - self.height())) > 0:
+            room = self.screen().availableGeometry().bottom() - self.frameGeometry().bottom()
+            rise = max(more - room, 0)
+            self.setGeometry(self.geometry().adjusted(0, -rise, 0, more - rise))
 
     def _choices(self) -> PointChoices:
         return self.points.choices(SEED.checked(self.method.form.values().get("seed")))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QFrame,
     QHBoxLayout,
@@ -28,6 +28,8 @@ from .values import set_value, value_of
 
 class _EntryPage(QWidget):
     """A choice of catalogue entries, with the chosen one's help and settings."""
+
+    entry_shown = pyqtSignal()
 
     def __init__(self, tip: str) -> None:
         super().__init__()
@@ -56,6 +58,7 @@ class _EntryPage(QWidget):
         layout = QVBoxLayout(self)
         layout.addLayout(self.top)
         layout.addWidget(scroll)
+        self._scroll_bar = scroll.verticalScrollBar()
         self.box.currentIndexChanged.connect(self._show_entry)
         self.defaults.clicked.connect(self._reset)
         self.set_job(self.job)
@@ -63,6 +66,11 @@ class _EntryPage(QWidget):
     @property
     def chosen(self) -> str:
         return value_of(self.box)
+
+    @property
+    def missing_height(self) -> int:
+        """What it lacks to show every setting without scrolling."""
+        return self._scroll_bar.maximum() if self.isVisible() else 0
 
     def entries(self) -> Mapping[str, Method | Study]:
         raise NotImplementedError
@@ -91,6 +99,7 @@ class _EntryPage(QWidget):
     def _show_entry(self) -> None:
         self.help.setText(tr(self.entries()[self.chosen].help))
         self.form.show_settings(self.settings())
+        self.entry_shown.emit()
 
     def _reset(self) -> None:
         self.form.set_values({})

@@ -75,7 +75,7 @@ class PointsPanel(QWidget):
     def title(self) -> str:
         """A name for the fit: the same layers and job give the same name."""
         names = [layer.name() if layer else "" for layer in self._read_from.values()]
-        title = " → ".join(names) if self._joins else names[0]
+        title = " → ".join(filter(None, names)) if self._joins else names[0]
         heights = " → ".join(value_of(side.height_field) or "Z" for side in self._sides.values())
         return title + {"horizontal": "", "spatial": " (3D)", "height": f" ({heights})"}[self.job]
 
