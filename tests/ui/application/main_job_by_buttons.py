@@ -50,6 +50,22 @@ def traces():
     return ours + ["provider"] * bool(QgsApplication.processingRegistry().providerById("datumfit"))
 
 
+def transform_parcels(dock):
+    project = QgsProject.instance()
+    iface.setActiveLayer(*project.mapLayersByName("Parcels (YKJ)"))
+    known = set(project.mapLayers())
+    dock.outputs.transform_button.click()
+    dialog = dock.outputs.dialog
+    dialog.folder.setFilePath(str(FOLDER))
+    dialog.run_button.click()
+    wait_until(lambda: not dialog.progress.busy)
+    outcome["transformed"] = dialog.message.text()
+    shoot("transformed")
+    dialog.reject()
+    (layer,) = (each for key, each in project.mapLayers().items() if key not in known)
+    outcome["parcels"] = layer.source()
+
+
 def main_job():
     window.setGeometry(0, 0, 1366, 768)
     pyplugin_installer.instance().installFromZipFile(os.environ["DATUMFIT_ZIP"])
@@ -65,6 +81,7 @@ def main_job():
     wait_until(lambda: not plugin.dock.busy)
     outcome["error"] = plugin.dock.fit.expected_error
     shoot("results")
+    transform_parcels(plugin.dock)
     for name in ("apply", "export", "import_points", "export_points"):
         click(name)
         shoot(name)
@@ -77,6 +94,8 @@ def main_job():
     wait_until(lambda: plugin.dock.fit is not None)
     outcome["error_after_reopening"] = plugin.dock.fit.expected_error
     outcome["broken_layers"] = [k for k, each in project.mapLayers().items() if not each.isValid()]
+    outcome["temporary"] = [x.name() for x in project.mapLayers().values() if x.isTemporary()]
+    outcome["changed_by_opening"] = project.isDirty()
 
     click("fit")
     plugin.fit_dialog.fit_button.click()
@@ -96,7 +115,8 @@ def run():
 
     def dismiss():
         """Nobody is there to answer, and the main job should ask nothing."""
-        if box := QApplication.activeModalWidget():
+        box = QApplication.activeModalWidget()
+        if box and not type(box).__module__.startswith("datumfit"):
             outcome["errors"].append(f"Asked: {box.windowTitle()}")
             box.close()
 

@@ -10,11 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from qgis.core import Qgis, QgsVectorLayer
+from scipy.interpolate import LinearNDInterpolator
 
 from datumfit.core import load_model
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
+SAMPLE = ROOT / "resources" / "sample"
 
 # A new profile would ask the network for news and for plugin updates.
 OFFLINE = """
@@ -47,6 +49,21 @@ def run(command, folder, **variables):
     return done.stdout
 
 
+def vertices(path):
+    layer = QgsVectorLayer(str(path))
+    features = layer.getFeatures()
+    return np.array([(v.x(), v.y()) for each in features for v in each.geometry().vertices()])
+
+
+def by_triangles(ykj):
+    """As Finland's official transformation works, and with none of our code."""
+    source, target = (
+        np.loadtxt(SAMPLE / name, delimiter=",", skiprows=1, usecols=(1, 2))
+        for name in ("ykj.csv", "etrs_tm35fin.csv")
+    )
+    return LinearNDInterpolator(source, target)(ykj)
+
+
 @pytest.fixture
 def python(tmp_path):
     (tmp_path / "path").mkdir()
@@ -72,6 +89,13 @@ def test_qgis_installs_the_zip_and_does_the_main_job_by_its_buttons(
     assert outcome["error"] < 0.08
     assert outcome["error"] == outcome["error_after_reopening"] == outcome["error_after_reloading"]
     assert outcome["broken_layers"] == outcome["left_behind"] == []
+    assert not outcome["changed_by_opening"]
+    assert all("transformed" in name for name in outcome["temporary"])  # it is in the temp folder
+    assert outcome["transformed"] == "1 of 1 layers transformed and added to the project."
+    moved = QgsVectorLayer(outcome["parcels"])
+    assert (moved.crs().authid(), moved.featureCount()) == ("EPSG:3067", 40)
+    misses = vertices(outcome["parcels"]) - by_triangles(vertices(SAMPLE / "parcels.geojson"))
+    assert np.hypot(*misses.T).max() < 0.15
 
 
 def test_qgis_process_fits_and_transforms(qgis_process_program, plugin_zip, tmp_path):
@@ -105,14 +129,7 @@ def test_qgis_process_fits_and_transforms(qgis_process_program, plugin_zip, tmp_
     )
     process("transformvector", INPUT=sample / "parcels.geojson", MODEL=model, OUTPUT=moved)
 
-    before, after = (
-        [
-            (v.x(), v.y())
-            for f in QgsVectorLayer(str(p)).getFeatures()
-            for v in f.geometry().vertices()
-        ]
-        for p in (sample / "parcels.geojson", moved)
-    )
+    before, after = vertices(sample / "parcels.geojson"), vertices(moved)
     assert "at a new point" in log
     assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
     assert load_model(model).method == "grnn"
