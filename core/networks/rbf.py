@@ -26,6 +26,8 @@ from .normalized import TrainingSet
 _FOLDS = 10
 _FOLDS_FOR_MANY, _MANY = 5, 200
 _SPREADS = 8
+_SHARPNESS = 16  # a spread with an error 4% higher counts half
+_AS_GOOD = 1.1
 _CANDIDATES_PER_NEURON, _LEAST_CANDIDATES = 2, 200
 # Numbers in the normal matrices that are grown side by side.
 _BATCH = 1_000_000
@@ -225,6 +227,17 @@ def _spreads(training: TrainingSet, settings: Settings, neurons: int) -> Array:
     return step * np.arange(1, math.ceil(2 * extent / step) + 1)
 
 
+def _steady_choice(spreads: Array, counts: Array, errors: Array) -> tuple[float, int]:
+    """The default spreads are far apart, and the lowest of many errors is partly luck.
+
+    So the spread lies between those that do about as well, and a small network must clearly win.
+    """
+    lowest = np.maximum(errors.min(axis=1), 1e-12)
+    spread = np.exp(np.average(np.log(spreads), weights=(lowest.min() / lowest) ** _SHARPNESS))
+    as_good = errors[lowest.argmin()] <= _AS_GOOD * lowest.min()
+    return float(spread), int(counts[as_good][-1])
+
+
 def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
     progress(0)
     training = TrainingSet.of(samples, settings)
@@ -236,23 +249,23 @@ def learn(samples: Samples, settings: Settings, progress: Progress) -> Learned:
         )
     search = Search(training, fixed or settings["most_neurons"], settings["ridge"])
     spreads = _spreads(training, settings, search.neurons)
-    best, neurons, traces = 0, search.neurons, {}
+    spread, neurons, traces = float(spreads[0]), search.neurons, {}
     if not fixed or len(spreads) > 1:
         errors = search.validated_errors(spreads, progress.between(0, 0.9))
         counts = np.arange(min(settings["least_neurons"], errors.shape[1]), errors.shape[1] + 1)
         errors = errors[:, counts - 1]
         traces = {"spreads": spreads * training.input_unit, "neurons": counts, "errors": errors}
         if fixed:
-            best = int(errors[:, -1].argmin())
+            spread = float(spreads[errors[:, -1].argmin()])
+        elif len(spreads) > 1 and settings["spread_step"] is None:
+            spread, neurons = _steady_choice(spreads, counts, errors)
         else:
             best, column = divmod(int(errors.argmin()), len(counts))
-            neurons = int(counts[column])
-    network = search.network(
-        float(spreads[best]), neurons, settings["goal"], progress.between(0.9, 1)
-    )
+            spread, neurons = float(spreads[best]), int(counts[column])
+    network = search.network(spread, neurons, settings["goal"], progress.between(0.9, 1))
     progress(1)
     details = {
-        "Spread (m)": float(spreads[best]) * training.input_unit,
+        "Spread (m)": spread * training.input_unit,
         "Neurons": len(network.units.centres),
     }
     return Learned(training.in_metres(network), details, traces)
