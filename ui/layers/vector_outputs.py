@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -134,9 +135,11 @@ class VectorOutput:
                 self._without_geometry.append(keys[index])
         new_key = self._key not in ("", self._source.key)
         if columns or new_key:
-            for row, feature in enumerate(features):
-                values = feature.attributes() + [column[row] for column in columns]
-                feature.setAttributes([keys[row], *values] if new_key else values)
+            firsts = zip(keys) if new_key else repeat(())
+            lasts = zip(*columns) if columns else repeat(())
+            has_own = self._source.fields.count() > 0
+            for feature, first, last in zip(features, firsts, lasts):
+                feature.setAttributes([*first, *(feature.attributes() if has_own else ()), *last])
         if not self._sink.addFeatures(features):
             self._check()
             raise self._failure(self._sink.lastError() or tr("a feature does not fit it"))

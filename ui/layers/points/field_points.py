@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from qgis.core import QgsFeature, QgsFields, QgsPoint, QgsRectangle, QgsWkbTypes
+from qgis.core import QgsFeature, QgsFields, QgsGeometry, QgsRectangle, QgsWkbTypes
 
 from ....core.errors import InputError, listed
 from ....core.matching import name_text
@@ -51,26 +51,28 @@ def save_layer(
     ]
     if points.has_heights:
         columns.append(("height", points.coordinates[:, 2].tolist()))
+    columns += points.attributes
     fields = QgsFields()
-    for heading, values in (*columns, *points.attributes):
+    for heading, values in columns:
         fields.append(
             make_field(free_name(" ".join(heading.split()), fields.names()), type(values[0]))
         )
     width = 3 if points.has_heights else 2
 
     def features() -> Iterator[QgsFeature]:
-        rows = zip(*(values for _, values in (*columns, *points.attributes)))
-        for number, (position, row) in enumerate(zip(points.coordinates.tolist(), rows), 1):
-            feature = QgsFeature(number)
-            # Named, since QGIS would drop the Z of a point that has no height.
-            feature.setGeometry(QgsPoint(*position[:width], wkbType=kind))
-            feature.setAttributes([cell if cell == cell else None for cell in row])
+        # WKB is quicker than QgsPoint, which also drops the Z of a point that has no height.
+        head = b"\x01" + int(kind).to_bytes(4, "little")
+        positions = np.ascontiguousarray(points.coordinates[:, :width], "<f8")
+        for position in positions.view(f"V{8 * width}").ravel().tolist():
+            geometry, feature = QgsGeometry(), QgsFeature()
+            geometry.fromWkb(head + position)
+            feature.setGeometry(geometry)
             yield feature
 
     kind = QgsWkbTypes.Type.PointZ if width == 3 else QgsWkbTypes.Type.Point
     crs, count = crs_of(points.system), len(points.names)
-    source = VectorSource(name, features, fields, kind, crs, QgsRectangle(), count)
-    output, remaining = VectorOutput(destination, source, [], crs), features()
+    source = VectorSource(name, features, QgsFields(), kind, crs, QgsRectangle(), count)
+    output, remaining = VectorOutput(destination, source, list(fields), crs), features()
     if isinstance(destination, Destination):
         check_not_input(destination.path, [file])
     with output.opened([]):
@@ -78,7 +80,9 @@ def save_layer(
             progress(done / count)
             batch = list(islice(remaining, _BATCH))
             ids = np.arange(len(batch)) + done + 1
-            output.add(batch, ids, [], np.zeros(len(batch), dtype=bool))
+            cells = (values[done : done + _BATCH] for _, values in columns)
+            filled: list[list[object]] = [[c if c == c else None for c in each] for each in cells]
+            output.add(batch, ids, filled, np.zeros(len(batch), dtype=bool))
     return output
 
 
