@@ -1,67 +1,27 @@
-"""Times the networks beside their peers on Finnish points, over a Helmert trend.
+"""The networks beside their peers on Finnish points, over a Helmert trend.
 
-Each of BENCHMARKS returns rows of (work, peer, our seconds, peer seconds, goal), where the goal is
-how many times faster we mean to be. Seconds are processor time. It needs scikit-learn and pyGRNN.
-
-With the argument `accuracy` it prints the networks' check errors instead, and needs no peer.
+Run by itself, it prints the networks' check errors for docs/networks.md, and needs no peer.
 """
 
 import sys
-import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
 
-from network_samples import learned, samples_of  # noqa: E402
-from surveys import check_mask  # noqa: E402
+from measuring import Comparison, timed  # noqa: E402
+from network_samples import learned  # noqa: E402
+from real_points import Draw, finland  # noqa: E402
 
-from datumfit.core import CommonPoints, fit  # noqa: E402
+from datumfit.core import fit  # noqa: E402
 from datumfit.core.networks.entries import BP, GRNN, RBF  # noqa: E402
 from datumfit.core.networks.normalized import TrainingSet  # noqa: E402
 
-SAMPLE = Path(__file__).resolve().parents[2] / "resources" / "sample"
 DRAWS = 3
-
-
-def timed(work, repeats=1):
-    """The least seconds of several runs, and the last result."""
-    seconds = []
-    for _ in range(repeats):
-        started = time.process_time()
-        result = work()
-        seconds.append(time.process_time() - started)
-    return min(seconds), result
-
-
-def finland(fit_points, seed=0):
-    source, target = (
-        np.loadtxt(SAMPLE / name, delimiter=",", skiprows=1, usecols=(1, 2))
-        for name in ("ykj.csv", "etrs_tm35fin.csv")
-    )
-    check = check_mask(len(source), fit_points, seed)
-    return CommonPoints.horizontal(source, target, 2393, 3067, check=check)
-
-
-class Draw:
-    """What a Helmert leaves at the fit and the check points."""
-
-    def __init__(self, fit_points, seed=0):
-        points = finland(fit_points, seed)
-        residuals = fit(points, "helmert", screen=False).parts[0].residuals
-        check = np.array(points.roles) == "check"
-        self.samples = samples_of(points.source[~check], residuals[~check])
-        self.probes, self.known = points.source[check], residuals[check]
-
-    def scaled(self, positions):
-        inputs = self.samples.inputs
-        return (positions - inputs.mean(axis=0)) / np.sqrt(inputs.var(axis=0).sum())
-
-    def error(self, predicted):
-        return np.sqrt(np.square(self.known - predicted).sum(axis=1).mean())
+PEER_STEPS = 2000
 
 
 def grnn_search():
@@ -71,7 +31,7 @@ def grnn_search():
 
     def row(count):
         draw = Draw(count)
-        ours, result = timed(lambda: learned(GRNN, draw.samples), 5)
+        ours, result = timed(lambda: learned(GRNN, draw.samples))
         spreads = result.traces["spreads"] / 1.1774 / np.sqrt(draw.samples.inputs.var(axis=0).sum())
         search = GridSearchCV(
             PEER(calibration="None"),
@@ -81,50 +41,52 @@ def grnn_search():
         )
         inputs = draw.scaled(draw.samples.inputs)
         with np.errstate():  # the peer changes numpy's error handling
-            theirs, _ = timed(lambda: [search.fit(inputs, y) for y in draw.samples.values.T], 2)
-        return f"GRNN spread search, {count} points", "pyGRNN, grid search", ours, theirs, 10
+            theirs, _ = timed(lambda: [search.fit(inputs, y) for y in draw.samples.values.T])
+        work = f"GRNN spread search, {count} points"
+        return Comparison(work, "pyGRNN, grid search", ours, theirs, 10)
 
     return [row(74), row(500)]
 
 
-def bp_training():
-    """One network of 20 tanh units each. Ours gets the fewest epochs, in fives, at which its mean
-    check error over the draws is no higher than the peer's after at most 2,000 L-BFGS steps.
-    """
+def _peer_network(draw, steps):
     from sklearn.neural_network import MLPRegressor
 
-    def theirs(draw):
-        inputs, values = draw.scaled(draw.samples.inputs), draw.samples.values
-        peer = MLPRegressor(
-            hidden_layer_sizes=(20,),
-            activation="tanh",
-            solver="lbfgs",
-            max_iter=2000,
-            random_state=0,
-        )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # that it has not converged
-            seconds, _ = timed(lambda: peer.fit(inputs, values / values.std()))
-        return seconds, draw.error(peer.predict(draw.scaled(draw.probes)) * values.std())
+    settings = {"activation": "tanh", "solver": "lbfgs", "max_iter": steps, "random_state": 0}
+    peer, values = MLPRegressor(hidden_layer_sizes=(20,), **settings), draw.samples.values
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that it has not converged
+        peer.fit(draw.scaled(draw.samples.inputs), values / values.std())
+    return lambda positions: peer.predict(draw.scaled(positions)) * values.std()
 
-    def ours(draw, epochs):
-        settings = {"hidden": 20, "restarts": 1, "epochs": epochs}
-        seconds, result = timed(lambda: learned(BP, draw.samples, **settings), 3)
-        return seconds, draw.error(result.surface.predict(draw.probes))
 
-    def row(count, goal):
+def _our_network(draw, steps):
+    return learned(BP, draw.samples, hidden=20, restarts=1, epochs=steps).surface.predict
+
+
+def _mean_error(train, draws, steps):
+    return np.mean([draw.error(train(draw, steps)(draw.probes)) for draw in draws])
+
+
+def _seconds_to_reach(wanted, train, draws, ladder):
+    """With the fewest steps on the ladder that bring the mean check error down to `wanted`."""
+    steps = next((each for each in ladder if _mean_error(train, draws, each) <= wanted), None)
+    if steps is None:
+        return np.inf
+    return timed(lambda: [train(draw, steps) for draw in draws])[0] / len(draws)
+
+
+def bp_training():
+    """One network of 20 tanh units each, to the error that the peer has when L-BFGS ends.
+
+    Both sides stop as soon as they have that error.
+    """
+    for count, goal in ((74, 20), (500, 4)):
         draws = [Draw(count, seed) for seed in range(DRAWS)]
-        peer_seconds, wanted = np.mean([theirs(draw) for draw in draws], axis=0)
-        for epochs in range(5, 205, 5):
-            seconds, error = np.mean([ours(draw, epochs) for draw in draws], axis=0)
-            if error <= wanted:
-                break
-        else:
-            seconds = np.inf
+        wanted = _mean_error(_peer_network, draws, PEER_STEPS)
+        ours = _seconds_to_reach(wanted, _our_network, draws, range(2, 200, 2))
+        theirs = _seconds_to_reach(wanted, _peer_network, draws, range(200, PEER_STEPS + 1, 200))
         work = f"BP to a check RMSE of {wanted:.3f} m, {count} points"
-        return work, "scikit-learn's MLP", seconds, peer_seconds, goal
-
-    return [row(74, 20), row(500, 4)]
+        yield Comparison(work, "scikit-learn's MLP", ours, theirs, goal)
 
 
 def _grown_from_nothing(units, values, neurons):
@@ -160,29 +122,17 @@ def rbf_search():
 
     def row(name, count, **settings):
         samples = Draw(count).samples
-        ours, result = timed(lambda: learned(RBF, samples, **settings), 5)
+        ours, result = timed(lambda: learned(RBF, samples, **settings))
         training = TrainingSet.of(samples, RBF.own_settings({}))
         grid = result.traces["spreads"], result.traces["neurons"]
         theirs, _ = timed(lambda: _refit_every_pair(training, *grid))
         work = (
             f"RBF search, {name} of {len(grid[0])} spreads × {len(grid[1])} sizes, {count} points"
         )
-        return work, "a refit for each pair", ours, theirs, 10
+        return Comparison(work, "a refit for each pair", ours, theirs, 10)
 
     paper = {"spread_step": 50_000, "least_neurons": 2, "most_neurons": 10}
     return [row("the paper's grid", 44, **paper), row("the default grid", 74)]
-
-
-def time_limits():
-    """Whole fits, cross-validation included. The peer's place is taken by the time allowed."""
-    many, few = finland(500), finland(100)
-    cnn, result = timed(lambda: fit(many, "cnn"))
-    error = result.parts[0].check_error.rmse
-    auto, _ = timed(lambda: fit(few), 2)
-    return [
-        (f"CNN to a check RMSE of {error:.3f} m, 500 points", "a limit of 30 s", cnn, 30.0, 1),
-        ("Automatic fit with its ranking, 100 points", "a limit of 3 s", auto, 3.0, 1),
-    ]
 
 
 def print_accuracy():
@@ -193,15 +143,7 @@ def print_accuracy():
         print(f"| `{method}` |", *(f"{mean:.3f} |" for mean in means), flush=True)
 
 
-BENCHMARKS = (grnn_search, bp_training, rbf_search, time_limits)
-
-
-def print_speed():
-    for benchmark in BENCHMARKS:
-        for work, peer, ours, theirs, goal in benchmark():
-            ratio = f"{theirs / ours:.1f} × (goal {goal} ×)"
-            print(f"{work}: {ours:.4f} s; {peer}: {theirs:.3f} s; {ratio}", flush=True)
-
+BENCHMARKS = (grnn_search, bp_training, rbf_search)
 
 if __name__ == "__main__":
-    (print_accuracy if sys.argv[1:] == ["accuracy"] else print_speed)()
+    print_accuracy()
