@@ -68,7 +68,8 @@ class Answer(QScrollArea):
     @property
     def wanted_height(self) -> int:
         """What shows all of it without scrolling."""
-        return self.widget().layout().totalHeightForWidth(self.width())
+        frame = 2 * self.frameWidth()  # a theme may draw one
+        return self.widget().layout().totalHeightForWidth(self.width() - frame) + frame
 
     def set_tolerance(self, metres: float) -> None:
         self.tolerance_box.blockSignals(True)

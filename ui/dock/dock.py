@@ -84,6 +84,7 @@ class ResultsDock(QgsDockWidget):
 
     def show_study(self, result: StudyResult) -> None:
         self._study_title = tr("Study: {}").format(result.title)
+        self.message.clear()
         self.study.show_study(result)
         self._list_choices()
         self.choice.setCurrentIndex(self.choice.count() - 1)

@@ -24,6 +24,7 @@ from ...core.errors import CancelledError, DatumFitError
 from ...core.progress import Progress
 from ...core.results import Fit
 from ..dialog.widgets import MessageStrip, ProgressRow
+from ..layers.maps.result_layers import ResultLayers
 from ..toolbox.base import MODEL_FILTER
 from ..translation import tr
 from . import files
@@ -34,7 +35,7 @@ from .project_use import ProjectUse
 class Outputs(QWidget):
     def __init__(self, iface: QgisInterface, project: QgsProject, message: MessageStrip) -> None:
         super().__init__()
-        self._iface, self._message = iface, message
+        self._iface, self._project, self._message = iface, project, message
         self._fit: Fit | None = None
         self._name = ""
         self._tolerance: float | None = None
@@ -138,6 +139,9 @@ class Outputs(QWidget):
             else:
                 self._close_dialog()
                 self.dialog = dialog
+                # New layers go in above the active one: so the rasters don't hide the points.
+                if (area := ResultLayers(self._project, self._name).area) is not None:
+                    self._iface.setActiveLayer(area)
                 dialog.show()
 
         if result := self._fit:

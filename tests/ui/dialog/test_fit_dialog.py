@@ -91,6 +91,26 @@ def test_the_sample_is_guessed_for_positions_and_for_heights(opened):
     assert dialog.points.title() == "YKJ (source) → TM35FIN (target)"
 
 
+def test_positions_are_guessed_afresh_in_a_dialog_that_opened_on_heights(opened):
+    QgsSettings().setValue("DatumFit/fit_dialog", '{"points": {"job": "height"}}')
+    load_sample(QgsProject.instance())
+    dialog = opened()
+    assert preview(dialog) == "476 common points."
+
+    set_value(dialog.points.job_box, "horizontal")
+
+    assert preview(dialog) == "684 common points."
+    assert dialog.points.source.crs.crs().authid() == "EPSG:2393"
+
+
+def test_exchanging_with_an_empty_side_moves_the_layer_across(opened):
+    points = opened(layer := two_layers()[0]).points
+
+    points.exchange.click()
+
+    assert (points.source.layer.currentLayer(), points.target.layer.currentLayer()) == (None, layer)
+
+
 def test_editing_the_sample_leaves_the_bundled_files(opened):
     before = {path: path.read_bytes() for path in FOLDER.iterdir()}
     layers = load_sample(QgsProject.instance())

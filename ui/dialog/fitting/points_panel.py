@@ -168,6 +168,7 @@ class PointsPanel(QWidget):
         earlier, self._other_state = self._other_state, self.state()
         if earlier:
             self.restore({**earlier, "job": self.job})
+            self.guess_layers()
         elif self.job == "height" and (likely := guesses.layers_with_two_heights()):
             set_value(self.form, "one")
             self.source.layer.setLayer(likely[0])

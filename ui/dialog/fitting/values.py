@@ -43,7 +43,8 @@ def set_values(editors: Mapping[str, QWidget], values: Mapping[str, Any]) -> Non
 
 
 def _set_layer(box: QgsMapLayerComboBox, layer_id: str) -> None:
-    if layer := QgsProject.instance().mapLayer(layer_id):
+    layer = QgsProject.instance().mapLayer(layer_id)
+    if layer is not None or not layer_id:
         box.setLayer(layer)
 
 
