@@ -46,8 +46,9 @@ class FitAlgorithm(PointsAlgorithm):
         self.add(share, tips()["check_share"], advanced=True)
         methods = [method.id for method in catalogue.methods_for(self.job)]
         self.add(choice("METHOD", tr("Method"), methods, "auto"), tr(catalogue.AUTO.help))
+        users_of = self._users()
         for setting in catalogue.all_settings(self.job).values():
-            users = self._users(setting.id)
+            users = users_of.get(setting.id, [])
             used_by = ", ".join(users) if len(users) <= 4 else ""
             add_setting(self, setting, setting.id != "geoid", used_by)
         add_outputs(self)
@@ -67,18 +68,18 @@ class FitAlgorithm(PointsAlgorithm):
         result = fit(points, method, progress=progress.between(0.05, 0.9), **settings)
         fitted = {method, settings.get("height_method"), settings.get("trend")}
         for name in settings if "auto" not in fitted else ():
-            if (users := self._users(name)) and fitted.isdisjoint(users):
+            if (users := self._users().get(name)) and fitted.isdisjoint(users):
                 text = tr("{} had no effect: it is a setting of {}.")
                 feedback.pushWarning(text.format(name.upper(), ", ".join(users)))
         return write_outputs(self, result, parameters, context, feedback)
 
-    def _users(self, setting_id: str) -> list[str]:
-        """The methods that have this setting; none for a setting of the whole job."""
-        return [
-            method.id
-            for method in catalogue.methods_for(self.job)
-            if any(s.id == setting_id for s in catalogue.method_settings(self.job, method.id))
-        ]
+    def _users(self) -> dict[str, list[str]]:
+        """The methods that have each setting. Settings of the whole job are not listed."""
+        users: dict[str, list[str]] = {}
+        for method in catalogue.methods_for(self.job):
+            for setting in catalogue.method_settings(self.job, method.id):
+                users.setdefault(setting.id, []).append(method.id)
+        return users
 
 
 class FitHorizontal(FitAlgorithm):
