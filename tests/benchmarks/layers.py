@@ -4,6 +4,7 @@ Our times include reading the model and preparing it, as the splines' include so
 """
 
 from pathlib import Path
+from unittest import SkipTest
 
 import numpy as np
 from measuring import Comparison, timed
@@ -62,11 +63,15 @@ def warper_seconds(path):
     return timed(warp)[0]
 
 
-def polygons():
+def polygons_beside_the_vector_warper():
     work, path = "20,000 polygons of 50 vertices", geopackage(20_000, 50)
     taken = ours(path)
-    yield Comparison(work, "`QgsVectorWarper`, spline", taken, warper_seconds(path), 10)
     yield Comparison(work, "`native:reprojectlayer`", taken, reprojection(path), at_most=2)
+    if hasattr(analysis, "QgsVectorWarper"):
+        yield Comparison(work, "`QgsVectorWarper`, spline", taken, warper_seconds(path), 10)
+    else:
+        yield Comparison(work, "a loop over QGIS's spline transformer", taken, warper_seconds(path))
+        raise SkipTest("this QGIS has no such class")
 
 
 def points():
@@ -115,4 +120,4 @@ def importing():
     yield Comparison(work, "QGIS's delimited text, saved", taken, timed(by_qgis)[0])
 
 
-BENCHMARKS = (polygons, points, rasters, importing)
+BENCHMARKS = (polygons_beside_the_vector_warper, points, rasters, importing)

@@ -79,16 +79,16 @@ class Limit(NamedTuple):
     work: str
     value: float
     unit: str
-    most: float
+    most: float = None
 
     HEADINGS = ("Work", "DatumFit", "At most", "Met")
 
     @property
     def met(self):
-        return self.value <= self.most
+        return None if self.most is None else self.value <= self.most
 
     def cells(self):
-        limit = f"{self.most:,g} {self.unit}"
+        limit = "" if self.most is None else f"{self.most:,g} {self.unit}"
         return self.work, figure(self.value, self.unit), limit, _VERDICTS[self.met]
 
 

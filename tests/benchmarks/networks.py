@@ -5,6 +5,7 @@ Run by itself, it prints the networks' check errors for docs/networks.md, and ne
 
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from datumfit.core.networks.normalized import TrainingSet  # noqa: E402
 
 DRAWS = 3
 PEER_STEPS = 2000
+LADDER = sorted({round(each) for each in np.geomspace(2, PEER_STEPS, 32)})
 
 
 def grnn_search():
@@ -67,9 +69,9 @@ def _mean_error(train, draws, steps):
     return np.mean([draw.error(train(draw, steps)(draw.probes)) for draw in draws])
 
 
-def _seconds_to_reach(wanted, train, draws, ladder):
+def _seconds_to_reach(wanted, train, draws):
     """With the fewest steps on the ladder that bring the mean check error down to `wanted`."""
-    steps = next((each for each in ladder if _mean_error(train, draws, each) <= wanted), None)
+    steps = next((each for each in LADDER if _mean_error(train, draws, each) <= wanted), None)
     if steps is None:
         return np.inf
     return timed(lambda: [train(draw, steps) for draw in draws])[0] / len(draws)
@@ -78,15 +80,18 @@ def _seconds_to_reach(wanted, train, draws, ladder):
 def bp_training():
     """One network of 20 tanh units each, to the error that the peer has when L-BFGS ends.
 
-    Both sides stop as soon as they have that error.
+    Ours stops as soon as it has that error. The peer is timed to its end, and also stopped so.
     """
     for count, goal in ((74, 20), (500, 4)):
         draws = [Draw(count, seed) for seed in range(DRAWS)]
-        wanted = _mean_error(_peer_network, draws, PEER_STEPS)
-        ours = _seconds_to_reach(wanted, _our_network, draws, range(2, 200, 2))
-        theirs = _seconds_to_reach(wanted, _peer_network, draws, range(200, PEER_STEPS + 1, 200))
+        to_its_end, wanted = timed(
+            partial(_mean_error, _peer_network, draws, PEER_STEPS), most_runs=2
+        )
+        ours = _seconds_to_reach(wanted, _our_network, draws)
+        stopped = _seconds_to_reach(wanted, _peer_network, draws)
         work = f"BP to a check RMSE of {wanted:.3f} m, {count} points"
-        yield Comparison(work, "scikit-learn's MLP", ours, theirs, goal)
+        yield Comparison(work, "scikit-learn's MLP, run to its end", ours, to_its_end / DRAWS, goal)
+        yield Comparison(work, "the same, stopped at that error", ours, stopped, goal)
 
 
 def _grown_from_nothing(units, values, neurons):

@@ -10,7 +10,8 @@ from qgis.PyQt.QtWidgets import QMainWindow, QMenu, QToolBar
 
 
 def _say(kind, context, text):
-    if not text.startswith("This plugin does not support"):  # of Qt's offscreen platform
+    # Qt says these because there is no desktop.
+    if not text.startswith(("This plugin does not support", "QStandardPaths")):
         print(text, file=sys.stderr)
 
 
