@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -150,7 +151,11 @@ def same_datum(first_wkt: str, second_wkt: str) -> bool:
         crs.datum.name.lower().replace(" ensemble", "") for crs in (first, second) if crs.datum
     ]
     unnamed = any(word in name for name in names for word in ("unknown", "not specified"))
-    return not unnamed and (names[0] == names[1] or first.datum == second.datum)
+    if not unnamed:
+        return names[0] == names[1] or first.datum == second.datum
+    # A Shapefile respells the name of a custom CRS's datum.
+    bare = {re.sub(r"^d_|[\W_]", "", name) for name in names}
+    return len(bare) == 1 and first.is_projected and _steps(first) == _steps(second)
 
 
 @on_proj_thread
