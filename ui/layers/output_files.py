@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from osgeo import gdal
+from qgis.core import QgsCoordinateReferenceSystem
 
 from ...core.errors import OutputError
 from ...core.files import replacing
@@ -50,10 +51,40 @@ def output_file(path: Path, inputs: Sequence[str]) -> Iterator[Path]:
     ]
     for file in (path, *stale):
         check_not_input(file, inputs)
+    if sharer := _shares_prj_with(path):
+        stale.remove(path.with_suffix(".prj"))
     with replacing(path, stale) as draft:
         yield draft
         for file in draft.parent.iterdir():
             check_not_input(path.with_name(file.name), inputs)
+        if sharer:
+            _leave_prj(draft, sharer)
+
+
+def _shares_prj_with(path: Path) -> Path | None:
+    """Another file of the same stem, whose CRS is read from the same .prj."""
+    suffix = path.suffix.lower()
+    if ".prj" not in _SIDECARS.get(suffix, ()):
+        return None
+    # Most CSV files have no .prj: one that no other file accounts for is theirs.
+    owned = path.with_suffix(".prj").exists() and not path.exists()
+    others = (".shp", ".asc", ".bil", ".flt", *[".csv"] * owned)
+    files = (path.with_suffix(other) for other in others if other != suffix)
+    return next((file for file in files if file.exists()), None)
+
+
+def _leave_prj(draft: Path, sharer: Path) -> None:
+    new, old = draft.with_suffix(".prj"), sharer.with_suffix(".prj")
+    is_plain_table = draft.suffix.lower() == ".csv" and not new.exists()
+    if not is_plain_table and _crs_in(new) != _crs_in(old):
+        text = tr("{} would change the CRS of {}, since both use {}. Choose another name.")
+        raise OutputError(text.format(draft.name, sharer.name, old.name))
+    new.unlink(missing_ok=True)
+
+
+def _crs_in(prj: Path) -> QgsCoordinateReferenceSystem:
+    text = prj.read_text("utf-8", "replace") if prj.exists() else ""
+    return QgsCoordinateReferenceSystem.fromWkt(text)
 
 
 def _files_of(source: str, output: Path) -> list[str]:

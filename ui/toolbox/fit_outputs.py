@@ -100,6 +100,7 @@ def write_outputs(
             (feedback.pushInfo if each.passed else feedback.pushWarning)(each.text)
     progress_of(feedback)(0.9)  # the last chance to cancel: from here on, files change
     sinks = Sinks(algorithm, parameters, context)
+    sinks.check_apart(("MODEL", "REPORT", "RESIDUALS", "METRICS"))
     for name in ("MODEL", "REPORT")[: 1 + bool(sinks.asked("REPORT"))]:
         outputs[name] = algorithm.parameterAsFileOutput(parameters, name, context)
         check_not_input(Path(outputs[name]), sinks.inputs())

@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
     QgsProviderRegistry,
+    QgsVectorFileWriter,
     QgsWkbTypes,
 )
 
@@ -56,6 +57,12 @@ class Sinks:
                 found += [f"{path}|layername={table}" if table else path] * bool(path)
         return found
 
+    def check_apart(self, names: Sequence[str]) -> None:
+        """A later output would replace an earlier one."""
+        files = [text for text in map(self.asked, names) if text and not _is_scratch(text)]
+        if twice := next((file for file in files if files.count(file) > 1), ""):
+            raise OutputError(tr("{} is given for two outputs. Each needs its own.").format(twice))
+
     def write(
         self,
         name: str,
@@ -66,11 +73,13 @@ class Sinks:
     ) -> str:
         """Returns the output's id."""
         text = self.asked(name)
-        if text == QgsProcessing.TEMPORARY_OUTPUT or _NOT_A_FILE.match(text):
+        if _is_scratch(text):
             scratch = ScratchOutput(self.algorithm, name, self.parameters[name], self.context)
             _fill(scratch(fields, kind, crs), list(features), name)
             return scratch.layer_id
         where = Destination.of(text)
+        if not QgsVectorFileWriter.driverForExtension(suffix := where.path.suffix):
+            raise OutputError(tr("No vector format ends in '{}'. Use .gpkg.").format(suffix))
         shared, inputs = geopackages.table_to_replace(where.path, where.table), self.inputs()
         table = shared or where.table or where.path.stem
         with (
@@ -96,6 +105,10 @@ class Sinks:
         given = self.parameters.get(name)
         given = given.sink if isinstance(given, QgsProcessingOutputLayerDefinition) else given
         return str(self.algorithm.parameterAsString({name: given}, name, self.context))
+
+
+def _is_scratch(text: str) -> bool:
+    return text == QgsProcessing.TEMPORARY_OUTPUT or bool(_NOT_A_FILE.match(text))
 
 
 def _for_format(features: Iterable[QgsFeature], path: Path) -> list[QgsFeature]:
