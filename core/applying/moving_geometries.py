@@ -82,7 +82,10 @@ class GeometryMover:
         if (lost := placed & lost).any():
             self._check_lost(ids, vertices.per_geometry(np.maximum, lost) == 1)
         if heights is not None:
+            # A point's Z that repeats the field is the same height, and must not stay behind.
+            old = np.repeat(np.where(vertices.counts == 1, heights, np.nan), vertices.counts)
             heights = self._new_heights(vertices, ids, given, heights)
+            np.copyto(moved[:, 2], np.repeat(heights, vertices.counts), where=z == old)
         return MovedBatch(vertices, given, source, moved, outside, heights)
 
     def finish(self) -> None:

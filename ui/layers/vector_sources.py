@@ -134,4 +134,5 @@ def _origin(layer: QgsVectorLayer) -> tuple[str, str, str]:
     if layer.providerType() == "ogr":
         provider = layer.dataProvider()
         key = next((provider.fields()[index].name() for index in provider.pkAttributeIndexes()), "")
+        key = key if key in layer.fields().names() else ""  # an unsaved edit may have removed it
     return key, parts.get("path") or "", table

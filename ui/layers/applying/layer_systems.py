@@ -51,9 +51,12 @@ def mover_for(
 
 
 def output_crs(mover: Mover, system: System | None = None) -> QgsCoordinateReferenceSystem:
-    """The target CRS, or `system`. After a height model, its vertical part is no longer true."""
-    system = system or mover.end
-    if mover.model.job == "height" and _vertical_datum(system.wkt):
+    """The target CRS, or `system`, without a vertical part that is not true of the new heights."""
+    system, given, job = system or mover.end, mover.given, mover.model.job
+    datum = _vertical_datum(system.wkt)
+    # A horizontal model leaves Z as it was.
+    as_before = (datum, system.height_unit) == (_vertical_datum(given.wkt), given.height_unit)
+    if datum and (job == "height" or (job == "horizontal" and not as_before)):
         reference = osr.SpatialReference(system.wkt)
         reference.DemoteTo2D(None)
         system = replace(system, wkt=reference.ExportToWkt(["FORMAT=WKT2_2018"]))
@@ -65,6 +68,22 @@ def conversion_notes(mover: Mover) -> list[str]:
         return []
     text = tr("Converted from {} to {} first, by map projection alone.")
     return [text.format(mover.given.label, mover.start.label)]
+
+
+def height_notes(mover: Mover) -> list[str]:
+    """The units, wherever there is room for doubt."""
+    sides = mover.given, mover.end
+    units = {side.height_unit for side in sides}
+    units |= {side.unit for side in sides if side.kind == "projected"}
+    if mover.model.job == "horizontal" or units == {1}:
+        return []
+    text = tr("Heights were read in {} and written in {}.")
+    return [text.format(*(unit_name(side.height_unit) for side in sides))]
+
+
+def unit_name(metres: float) -> str:
+    names = {1: tr("metres"), 0.3048: tr("feet"), 0.3048006: tr("US survey feet")}
+    return names.get(round(metres, 7)) or tr("units of {:g} m").format(metres)
 
 
 def _beyond_degrees(extent: QgsRectangle) -> bool:

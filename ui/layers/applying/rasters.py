@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from ...translation import tr
 from ..crs import wkt_of
 from ..gdal_errors import gdal_errors
 from ..output_files import output_file
-from .layer_systems import conversion_notes, mover_for, output_crs
+from .layer_systems import conversion_notes, height_notes, mover_for, output_crs, unit_name
 from .outcomes import Outcome, RasterOptions
 from .raster_outputs import FLOATS, Layout, create_geotiff, driver_for
 from .raster_sources import RasterSource, bands_of
@@ -73,6 +74,8 @@ class _Run:
     ) -> None:
         self._source, self._mover = source, mover
         self.height_band = _height_band(source, mover.model, options.height_band)
+        if self.height_band and not options.ignore_crs:
+            _check_unit(source.GetRasterBand(self.height_band).GetUnitType(), mover)
         warped = mover.model.job != "height"
         self._layout = Layout.of(source, bool(self.height_band), warped)
         self._resampling = options.resampling
@@ -128,6 +131,7 @@ class _Run:
             notes.append(text.format(self._resampling, self.warper.worst_error))
         if self.height_band:
             notes.append(tr("The heights in band {} are corrected.").format(self.height_band))
+            notes += height_notes(self._mover)
         elif self._mover.model.job == "spatial":
             notes.append(tr("It is taken for an image, so no value is corrected as a height."))
         return notes
@@ -156,6 +160,20 @@ class _Run:
         np.copyto(stored, corrected, casting="same_kind", where=known)
         if nodata is not None:  # a height that lands on it must not become a hole
             stored[known & (stored == nodata)] = np.nextafter(nodata, stored.dtype.type(np.inf))
+
+
+def _check_unit(declared: str, mover: Mover) -> None:
+    """Not converted: a model fitted to feet on both sides may believe itself to be in metres."""
+    feet = re.search(r"\bft|foot|feet", declared, re.IGNORECASE)
+    metres = re.fullmatch(r"m|met(er|re)s?", declared, re.IGNORECASE)
+    unit = mover.given.height_unit
+    if (feet and unit == 1) or (metres and unit != 1):
+        text = tr(
+            "The raster's heights are marked as '{}', but the model takes them in {}. Give the "
+            "raster a CRS with its vertical part, or fit with the raster's height unit. If the "
+            "mark is wrong, choose 'Ignore the layer's CRS'."
+        )
+        raise InputError(text.format(declared, unit_name(unit)))
 
 
 def _height_band(source: gdal.Dataset, model: Model, asked: int | None) -> int:

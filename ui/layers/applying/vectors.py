@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from qgis.core import (
@@ -25,7 +26,8 @@ from ...translation import tr
 from ..fields import make_field
 from ..vector_outputs import Destination, Scratch, VectorOutput
 from ..vector_sources import VectorSource
-from .layer_systems import conversion_notes, mover_for, output_crs
+from .json_fields import JsonFields
+from .layer_systems import conversion_notes, height_notes, mover_for, output_crs
 from .outcomes import Outcome, VectorOptions
 
 
@@ -44,6 +46,9 @@ def transform_vector(
     height_index = _height_index(source, model, options)
     geometries = GeometryMover(mover, source.count, options.extrapolate, by_field)
     crs = output_crs(mover)
+    keeps_objects = not isinstance(destination, Destination) or destination.path.suffix == ".gpkg"
+    json_fields = JsonFields(source, keeps_objects)
+    source = replace(source, fields=json_fields.fields)
     output = VectorOutput(destination, source, _added_fields(options), crs)
     count = inserted = 0
     with output.opened(inputs):
@@ -55,12 +60,13 @@ def transform_vector(
             heights = _heights(features, height_index) if by_field else None
             batch = geometries.moved(vertices, ids, heights)
             _set_geometries(features, vertices.patched(batch.coordinates))
+            json_fields.set_texts(features)
             output.add(
                 features, ids, _added_columns(geometries, batch, options), vertices.counts == 0
             )
             count += len(features)
         geometries.finish()
-    notes = conversion_notes(mover) + output.notes
+    notes = conversion_notes(mover) + height_notes(mover) + output.notes
     if junctions is not None:
         notes.append(tr("Vertices added at T-junctions: {:,}.").format(inserted))
     outside = geometries.outside.count
