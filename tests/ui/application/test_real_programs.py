@@ -98,10 +98,16 @@ def test_qgis_installs_the_zip_and_does_the_main_job_by_its_buttons(
     assert np.hypot(*misses.T).max() < 0.15
 
 
-def test_qgis_process_fits_and_transforms(qgis_process_program, plugin_zip, tmp_path):
+@pytest.mark.parametrize("route", ["zip", "clone"])
+def test_qgis_process_fits_and_transforms(route, qgis_process_program, plugin_zip, tmp_path):
     profile = new_profile(tmp_path, "[PythonPlugins]\ndatumfit=true\n")
-    with zipfile.ZipFile(plugin_zip) as archive:
-        archive.extractall(profile / "python" / "plugins")
+    if route == "zip":
+        with zipfile.ZipFile(plugin_zip) as archive:
+            archive.extractall(profile / "python" / "plugins")
+    elif (ROOT / ".git").exists():
+        run(["git", "clone", ROOT.as_uri(), profile / "python" / "plugins" / "datumfit"], tmp_path)
+    else:
+        pytest.skip("this folder is not a git checkout")
     sample = profile / "python" / "plugins" / "datumfit" / "resources" / "sample"
     model, moved = tmp_path / "model.json", tmp_path / "moved.gpkg"
 
