@@ -79,6 +79,11 @@ class Part:
                 shift[near] += weights[near] * column
         return shifts
 
+    def unflattened(self, flat: Array) -> Array:
+        """The frame's metres: the reverse of `flattened`."""
+        footprint = self.footprint
+        return flat if footprint is None else footprint.origin + flat @ footprint.axes.T
+
     def distance_outside(self, metres: Array) -> Array:
         flat = flattened(metres, self.footprint)
         distances = self.area.distance(flat)

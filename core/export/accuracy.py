@@ -147,13 +147,7 @@ def places(model: Model, part: Part, seed: int) -> tuple[Array, Array, Array]:
     )
     near = np.vstack([marks[draws.permutation(len(marks))[:_PROBES]], near])
     inside, near = (flat[area.distance(flat) == 0] for flat in (inside, near))
-    return lifted(part, inside), lifted(part, near), lifted(part, fading)
-
-
-def lifted(part: Part, flat: Array) -> Array:
-    """The frame's metres, from a part's flat ones."""
-    footprint = part.footprint
-    return flat if footprint is None else footprint.origin + flat @ footprint.axes.T
+    return part.unflattened(inside), part.unflattened(near), part.unflattened(fading)
 
 
 def measure(model: Model, run: Runner, width: int = 3) -> Accuracy:

@@ -12,7 +12,6 @@ from ..geoid import Geoid
 from ..numerics import Array, lengths
 from ..parts import Part, flattened
 from ..systems import Steps, inverted, simplified
-from .accuracy import lifted
 
 # A file that ends somewhere reaches this share of the network's length beyond the control area.
 _MARGIN = 0.15
@@ -61,7 +60,7 @@ class Field:
         return at
 
     def place_flat(self, flat: Array) -> Array:
-        return self.place(lifted(self.parts[0], _with_heights(flat)))
+        return self.place(self.parts[0].unflattened(_with_heights(flat)))
 
     def flat_of(self, at: Array) -> Array:
         """The reverse of `place_flat`."""
@@ -106,7 +105,7 @@ class Field:
     @cached_property
     def _centre(self) -> Array:
         part = self.parts[0]
-        return _run(self.before, lifted(part, _with_heights(part.area.centre[None])))[0]
+        return _run(self.before, part.unflattened(_with_heights(part.area.centre[None])))[0]
 
     def _wrapped(self, angles: Array) -> Array:
         return angles - self.turn * np.round(angles / self.turn) if self.turn else angles

@@ -126,4 +126,4 @@ def lifted(model: Model, part: Part, flat: Array) -> Array:
     drop = np.zeros(len(flat))
     if model.source_system.is_known:
         drop = np.sqrt(np.maximum(_EARTH_RADIUS**2 - (flat**2).sum(axis=1), 0)) - _EARTH_RADIUS
-    return part.footprint.origin + np.column_stack([flat, drop]) @ part.footprint.axes.T
+    return part.unflattened(np.column_stack([flat, drop]))
