@@ -64,6 +64,20 @@ def test_a_dem_marked_as_feet_gets_no_correction_in_metres(toolbox, tmp_path):
     toolbox("transformraster", MODEL=saved(tmp_path, "height"), IGNORE_CRS=True, **given)
 
 
+@pytest.mark.parametrize("kind", ["height", "spatial"])
+def test_a_dems_transparent_pixels_get_no_height(toolbox, tmp_path, kind):
+    bands = np.zeros((2, 30, 30), "u2")
+    bands[:, 10:] = [[[100]], [[65535]]]
+    plain = raster(tmp_path / "plain.tif", bands, turn=0.3)
+    gdal.Translate(str(tmp_path / "dem.tif"), plain, creationOptions=["ALPHA=YES"])
+    given = {"INPUT": str(tmp_path / "dem.tif"), "OUTPUT": str(tmp_path / "moved.tif")}
+    moved = toolbox("transformraster", MODEL=saved(tmp_path, kind), **given)["OUTPUT"]
+    heights, alpha = gdal.Open(moved).ReadAsArray()
+    assert 0 < np.count_nonzero(alpha) < alpha.size
+    assert np.isnan(heights[alpha == 0]).all()
+    np.testing.assert_allclose(heights[alpha > 0], 70, atol=0.1)
+
+
 def test_the_log_names_the_height_units_where_they_differ(move, tmp_path):
     at, _ = planted.noisy_helmert(12, 0)
     heights = np.linspace(100, 200, 12)

@@ -109,6 +109,7 @@ class _Run:
                 progress(index / len(windows))
                 check()
                 if self.height_band:
+                    self._blank_transparent(block)
                     self._correct(window, block[self.height_band - 1], mask)
                 gdal_array.DatasetWriteArray(output, block, window.left, window.top)
                 if mask is not None:
@@ -142,6 +143,12 @@ class _Run:
         for band, values in zip(bands, block):
             band.ReadAsArray(*window, buf_obj=values)
         return block, bands[0].GetMaskBand().ReadAsArray(*window) if self._layout.masked else None
+
+    def _blank_transparent(self, block: Array) -> None:
+        """GDAL ignores a floating-point alpha band, so what it hides would pass for heights."""
+        if bands_of(self._source)[-1].GetColorInterpretation() == gdal.GCI_AlphaBand:
+            nodata = self._layout.nodata
+            block[self.height_band - 1][block[-1] == 0] = np.nan if nodata is None else nodata
 
     def _correct(self, window: Window, stored: Array, mask: Array | None) -> None:
         band, nodata = self._source.GetRasterBand(self.height_band), self._layout.nodata
