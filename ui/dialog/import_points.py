@@ -226,6 +226,8 @@ class ImportDialog(QDialog):
         layer_options = QgsVectorLayer.LayerOptions()
         layer_options.skipCrsValidation = True  # a local grid must not be given the project's CRS
         self.layers = [QgsVectorLayer(uri, name, "ogr", layer_options) for uri, name, _ in saved]
+        for layer in filter(QgsVectorLayer.isValid, self.layers):
+            layer.renderer().symbol().setSize(1.2)  # mm: they will lie under a fit's residuals
         QgsProject.instance().addMapLayers(self.layers)
         text = " ".join([tr("Points imported: {:,}.").format(len(saved[0][2].names)), *notes])
         level = Qgis.MessageLevel.Warning if notes else Qgis.MessageLevel.Success

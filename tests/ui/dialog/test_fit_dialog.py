@@ -103,6 +103,15 @@ def test_positions_are_guessed_afresh_in_a_dialog_that_opened_on_heights(opened)
     assert dialog.points.source.crs.crs().authid() == "EPSG:2393"
 
 
+def test_an_imported_file_with_two_heights_serves_both_sides(opened):
+    points = opened(*two_layers()).points
+    set_value(points.job_box, "height")
+
+    points.take_imported([load_sample(QgsProject.instance())["heights"]], as_target=False)
+
+    assert points.title() == "Bench marks (n60 → n2000)"
+
+
 def test_exchanging_with_an_empty_side_moves_the_layer_across(opened):
     points = opened(layer := two_layers()[0]).points
 

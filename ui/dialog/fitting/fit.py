@@ -63,6 +63,7 @@ class FitDialog(QDialog):
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         self.fit_button = self.buttons.addButton(tr("Fit"), QDialogButtonBox.ButtonRole.ActionRole)
         self.fit_button.setDefault(True)
+        self.buttons.button(QDialogButtonBox.StandardButton.Close).setAutoDefault(False)
         add_help_button(self.buttons, "fitting")
         self._growing = QTimer(self, singleShot=True, interval=30)  # once the page is laid out
         self._lay_out()

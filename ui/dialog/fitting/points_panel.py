@@ -89,7 +89,9 @@ class PointsPanel(QWidget):
             box.setLayer(layer)
 
     def take_imported(self, layers: Sequence[QgsVectorLayer], as_target: bool) -> None:
-        if len(layers) == 1 and guesses.target_fields(layers[0])[0]:
+        may_hold_heights = self.job == "height" and not as_target
+        has_both_heights = may_hold_heights and layers[0] in guesses.layers_with_two_heights()
+        if len(layers) == 1 and (has_both_heights or guesses.target_fields(layers[0])[0]):
             set_value(self.form, "one")
         elif len(layers) > 1:
             set_value(self.form, "two")
