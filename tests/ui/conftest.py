@@ -1,6 +1,9 @@
+import gc
+
 import pytest
-from qgis.core import QgsApplication, QgsProject
+from qgis.core import QgsApplication, QgsMapLayer, QgsProject
 from qgis.gui import QgsMapCanvas, QgsMessageBar
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QMainWindow
 
@@ -38,6 +41,17 @@ class RecordingInterface(QObject):
 
     def activeLayer(self):
         return None
+
+
+@pytest.fixture(scope="session", autouse=True)
+def layers_freed_in_time(qgis_app):
+    """QGIS 3.22 crashes on closing a file's layer after GDAL has been shut down."""
+    yield
+    QgsProject.instance().clear()
+    # QGIS never frees an algorithm's traceback, which holds the test's frame and its layers.
+    for layer in [each for each in gc.get_objects() if issubclass(type(each), QgsMapLayer)]:
+        if not sip.isdeleted(layer) and sip.ispyowned(layer):
+            sip.delete(layer)
 
 
 @pytest.fixture
