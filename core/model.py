@@ -226,15 +226,18 @@ class Model:
         """A value per point: NaN where it is empty, and infinite where the frame can't place it."""
         width = self.points.source.shape[1]
         rows = np.atleast_2d(_as_array(coordinates, (3,) if self._needs_z else (2, 3)))
-        results = np.where(np.isfinite(rows[:, :2]).all(axis=1), np.inf, np.nan)
+        results = np.where(np.isfinite(rows[:, 0]) & np.isfinite(rows[:, 1]), np.inf, np.nan)
         conversion = self.frame.target if inverse else self.frame.source
         for start in range(0, len(rows), _CHUNK):
-            chunk = np.pad(rows[start : start + _CHUNK], ((0, 0), (0, 1)))[:, :width]
-            chunk[:, 2:] = np.nan_to_num(chunk[:, 2:])
+            chunk, measured = rows[start : start + _CHUNK, :width], results[start : start + _CHUNK]
+            if width == 3:
+                chunk = np.pad(chunk, ((0, 0), (0, 3 - chunk.shape[1])))
+                chunk[:, 2] = np.nan_to_num(chunk[:, 2])
             metres = conversion.forward(chunk)
-            placed = np.flatnonzero((np.abs(metres) < 1e12).all(axis=1))
+            finite = np.abs(metres) < 1e12
+            placed = slice(None) if finite.all() else finite.all(axis=1)
             metres = metres[placed]
-            results[start + placed] = measure(self._roughly_back(metres) if inverse else metres)
+            measured[placed] = measure(self._roughly_back(metres) if inverse else metres)
         return results
 
     @property

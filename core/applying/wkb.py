@@ -165,5 +165,8 @@ def _at_every_byte(buffer: bytes | bytearray, kind: str) -> Array:
 
 
 def _split(joined: bytes, bounds: Array) -> list[bytes]:
+    sizes = np.diff(bounds)
+    if len(joined) and (sizes == sizes[0]).all():  # as in every layer of points
+        return list(np.frombuffer(joined, f"V{sizes[0]}").tolist())
     cuts = bounds.tolist()
     return [joined[start:end] for start, end in zip(cuts, cuts[1:])]

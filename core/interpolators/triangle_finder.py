@@ -35,7 +35,8 @@ class TriangleFinder:
         self._side, self._step = coarse * fineness, step / fineness
         self._low = busy.min(axis=0)[:, None] - 2 * step
         self._mask = self._cells_near(_quartered(self._corners[..., wanted], fineness - 1))
-        live = np.nonzero(self._mask.reshape(coarse, fineness, coarse, -1).any(axis=1).any(axis=2))
+        lines = np.asarray(self._mask.reshape(coarse, fineness, coarse, -1).any(axis=1))
+        live = np.nonzero(lines.any(axis=2))
         middles = self._low + (np.array(live) + 0.5) * step
         self._starts = np.full((coarse, coarse), _NONE)
         self._starts[live] = cKDTree(self._corners.mean(axis=1).T).query(middles.T, eps=1)[1]

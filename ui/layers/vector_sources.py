@@ -87,8 +87,8 @@ class VectorSource:
                     features, geometries = _next_batch(reader)
                 if not features:
                     break
-                yield features, Vertices(geometries)
                 done += len(features)
+                yield features, Vertices(geometries)
 
 
 def _saved_first(features: QgsFeatureIterator) -> Iterator[QgsFeature]:

@@ -65,6 +65,7 @@ def transform_vector(
                 features, ids, _added_columns(geometries, batch, options), vertices.counts == 0
             )
             count += len(features)
+            features.clear()  # so that the next batch is read into the same memory
         geometries.finish()
     notes = conversion_notes(mover) + height_notes(mover) + output.notes
     if junctions is not None:
