@@ -27,7 +27,7 @@ def _growth(work, *paths):
 
 def transforming():
     yield _growth("20,000 → 200,000 polygons", geopackage(20_000, 50), geopackage(200_000, 50))
-    yield _growth("20,000 → 200,000 points", geopackage(20_000, 0), geopackage(200_000, 0))
+    yield _growth("100,000 → 1,000,000 points", geopackage(100_000, 0), geopackage(1_000_000, 0))
     rasters = [geotiff(size, 10.0, np.uint8, 3) for size in (4000, 12_500)]
     yield _growth("RGB raster, 4,000² → 12,500²", *rasters)
 

@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from measuring import Comparison, timed
+from measuring import Comparison, timed, timed_in_turn
 from real_points import Draw, about, finland, finnish_model
 from surveys import check_mask, read_pairs
 
@@ -14,9 +14,9 @@ MILLION = 1_000_000
 
 
 def from_cold(model, positions):
-    """Seconds to transform them with a copy of the model that has prepared nothing."""
+    """Work that transforms them, each time with a copy of the model that has prepared nothing."""
     copies = [from_data(to_data(model)) for _ in range(5)]
-    return timed(lambda: copies.pop().transform(positions))[0]
+    return lambda: copies.pop().transform(positions)
 
 
 def finnish_positions():
@@ -27,19 +27,21 @@ def gdal_spline_seconds(points, positions):
     """Its evaluation alone: neither solving the spline nor the binding's time over the points."""
     from osgeo import gdal
 
-    def seconds(*method):
+    def work(*method):
         transformer = gdal.Transformer(dataset, None, list(method))
-        return timed(lambda: sum(len(transformer.TransformPoints(0, each)) for each in batches))[0]
+        return lambda: sum(len(transformer.TransformPoints(0, each)) for each in batches)
 
     dataset = gdal.GetDriverByName("MEM").Create("", 1, 1)
     dataset.SetGCPs([gdal.GCP(*to, 0, *at) for at, to in zip(points.source, points.target)], "")
     batches = [batch.tolist() for batch in np.array_split(positions, 100)]
-    return seconds("METHOD=GCP_TPS") - seconds("METHOD=GCP_POLYNOMIAL", "MAX_GCP_ORDER=1")
+    works = work("METHOD=GCP_TPS"), work("METHOD=GCP_POLYNOMIAL", "MAX_GCP_ORDER=1")
+    spline, binding = timed_in_turn(*works, rounds=2)
+    return spline - binding
 
 
 def evaluation():
     model, positions = finnish_model(), finnish_positions()
-    times = from_cold(model, positions), gdal_spline_seconds(model.points, positions)
+    times = timed(from_cold(model, positions))[0], gdal_spline_seconds(model.points, positions)
     yield Comparison("1,000,000 points, model of 684", "GDAL's thin-plate spline", *times, 20)
 
 
@@ -51,9 +53,11 @@ def norwegian_model_of_17000_points():
     kept, utm = ~check_mask(len(source), 17_000), Proj(proj="utm", zone=33, ellps="GRS80")
     source, target = (np.column_stack(utm(*side[kept].T)) for side in (source, target))
     large = fit(CommonPoints.horizontal(source, target), "collocation").model
-    ours = from_cold(large, about(source, MILLION, 2000))
-    small = from_cold(finnish_model(), finnish_positions())
-    yield Comparison("1,000,000 points, model of 17,000", "the model of 684", ours, small, 0, 3)
+    times = timed_in_turn(
+        from_cold(large, about(source, MILLION, 2000)),
+        from_cold(finnish_model(), finnish_positions()),
+    )
+    yield Comparison("1,000,000 points, model of 17,000", "the model of 684", *times, at_most=3)
 
 
 def cross_validation():

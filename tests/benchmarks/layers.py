@@ -3,11 +3,12 @@
 Our times include reading the model and preparing it, as the splines' include solving them.
 """
 
+from functools import partial
 from pathlib import Path
 from unittest import SkipTest
 
 import numpy as np
-from measuring import Comparison, timed
+from measuring import Comparison, timed, timed_in_turn
 from osgeo import gdal
 from qgis import analysis, core
 from qgis_inputs import csv_file, geopackage, geotiff, model_file, new_file, run_algorithm
@@ -30,12 +31,10 @@ def native(name):
     return registry.algorithmById(f"native:{name}")
 
 
-def ours(path):
-    return seconds(TransformVector(), "gpkg", INPUT=path, MODEL=model_file())
-
-
-def reprojection(path):
-    return seconds(native("reprojectlayer"), "gpkg", INPUT=path, TARGET_CRS="EPSG:3067")
+def beside_reprojection(path):
+    ours = partial(run_algorithm, TransformVector(), "gpkg", MODEL=model_file())
+    theirs = partial(run_algorithm, native("reprojectlayer"), "gpkg", TARGET_CRS="EPSG:3067")
+    return timed_in_turn(partial(ours, INPUT=path), partial(theirs, INPUT=path), rounds=4)
 
 
 def warper_seconds(path):
@@ -60,13 +59,13 @@ def warper_seconds(path):
             feature.setGeometry(transformer.transform(feature.geometry())[0])
             sink.addFeature(feature)
 
-    return timed(warp)[0]
+    return timed_in_turn(warp, rounds=2)[0]
 
 
 def polygons_beside_the_vector_warper():
     work, path = "20,000 polygons of 50 vertices", geopackage(20_000, 50)
-    taken = ours(path)
-    yield Comparison(work, "`native:reprojectlayer`", taken, reprojection(path), at_most=2)
+    taken, theirs = beside_reprojection(path)
+    yield Comparison(work, "`native:reprojectlayer`", taken, theirs, at_most=2)
     if hasattr(analysis, "QgsVectorWarper"):
         yield Comparison(work, "`QgsVectorWarper`, spline", taken, warper_seconds(path), 10)
     else:
@@ -75,8 +74,7 @@ def polygons_beside_the_vector_warper():
 
 
 def points():
-    path = geopackage(200_000, 0)
-    times = ours(path), reprojection(path)
+    times = beside_reprojection(geopackage(200_000, 0))
     yield Comparison("200,000 points", "`native:reprojectlayer`", *times, at_most=1.5)
 
 

@@ -3,11 +3,14 @@
 import math
 import multiprocessing
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 _ENOUGH_SECONDS = 3.0
+
+warnings.filterwarnings("ignore", "Neither .*UseExceptions", FutureWarning)  # a notice of GDAL 4
 
 
 def timed(work, clock=time.process_time, most_runs=5):
@@ -18,6 +21,12 @@ def timed(work, clock=time.process_time, most_runs=5):
         result = work()
         seconds.append(clock() - started)
     return min(seconds), result
+
+
+def timed_in_turn(*works, rounds=5):
+    """The least seconds of each. Taking turns, they all meet the machine in the same moods."""
+    seconds = [[timed(work, most_runs=1)[0] for work in works] for _ in range(rounds)]
+    return tuple(map(min, zip(*seconds)))
 
 
 def in_new_process(function, *arguments):
