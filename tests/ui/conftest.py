@@ -2,7 +2,7 @@ import gc
 
 import pytest
 from qgis.core import QgsApplication, QgsMapLayer, QgsProject
-from qgis.gui import QgsMapCanvas, QgsMessageBar
+from qgis.gui import QgsAbstractProcessingParameterWidgetWrapper, QgsMapCanvas, QgsMessageBar
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtWidgets import QMainWindow
@@ -49,9 +49,10 @@ def layers_freed_in_time(qgis_app):
     yield
     QgsProject.instance().clear()
     # QGIS never frees an algorithm's traceback, which holds the test's frame and its layers.
-    for layer in [each for each in gc.get_objects() if issubclass(type(each), QgsMapLayer)]:
-        if not sip.isdeleted(layer) and sip.ispyowned(layer):
-            sip.delete(layer)
+    holders = QgsMapLayer, QgsAbstractProcessingParameterWidgetWrapper
+    for holder in [each for each in gc.get_objects() if issubclass(type(each), holders)]:
+        if not sip.isdeleted(holder) and sip.ispyowned(holder):
+            sip.delete(holder)
 
 
 @pytest.fixture
