@@ -59,6 +59,7 @@ class GeometryMover:
         self.placed = 0
         self.outside, self.far, self.without_z, self.without_height = (Tally() for _ in range(4))
         self._far_sample = np.empty((0, 3))
+        self._has_relief = False
 
     def moved(self, vertices: Vertices, ids: Array, heights: Array | None = None) -> MovedBatch:
         mover, given = self.mover, vertices.coordinates()
@@ -77,6 +78,7 @@ class GeometryMover:
         if self._changes_z:
             lost |= ~np.isnan(z) & ~np.isfinite(moved[:, 2])
             moved[np.isnan(z), 2] = np.nan
+            self._has_relief = self._has_relief or bool((np.abs(z) > 0).any())
         else:
             moved[:, 2] = z
         if (lost := placed & lost).any():
@@ -96,6 +98,11 @@ class GeometryMover:
                 "A height model changes heights, and this layer has no Z. Choose the field that "
                 "holds its heights."
             )
+
+    @property
+    def moved_only_zeros(self) -> bool:
+        """CAD files and Shapefiles often write a Z of 0 for "no height"."""
+        return self._changes_z and not self._has_relief and self.without_z.count < self.placed
 
     def uncertainty(self, batch: MovedBatch) -> Array:
         """Each geometry's largest 95% radius; of the position alone where no height is moved."""

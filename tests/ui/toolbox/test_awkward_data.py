@@ -98,6 +98,13 @@ def test_imported_points_go_back_to_the_field_with_their_new_heights(toolbox, mo
     assert float(height) == pytest.approx(model("height").transform([X, Y, 120.5])[2], abs=1e-4)
 
 
+@pytest.mark.parametrize("z", [0, 7])
+def test_a_layer_of_zero_heights_is_pointed_out(move, z):
+    feedback = listener()
+    move(layer_of(f"PointZ (5 6 {z})"), "moved.gpkg", "height", feedback=feedback)
+    assert ("Every Z was 0" in feedback.said) == (z == 0)
+
+
 def test_a_z_that_is_another_height_stays(move):
     layer = layer_of("PointZ (5 6 7)", fields="field=h:double", rows=[[120.5]])
     assert vertices(move(layer, "moved.gpkg", "height", HEIGHT_FIELD="h"))[0, 2] == 7

@@ -190,4 +190,7 @@ def _warnings(geometries: GeometryMover) -> list[str]:
             tr("Features with no height or position get no new one (ids: {})."),
         ),
     )
-    return [text.format(tally, height=mover.usual_height) for tally, text in found if tally]
+    texts = [text.format(tally, height=mover.usual_height) for tally, text in found if tally]
+    if geometries.moved_only_zeros:
+        texts.append(tr("Every Z was 0. If that meant no height, the new Z values are no heights."))
+    return texts
