@@ -20,6 +20,7 @@ _MOSTLY_NOISE = 3.0
 _MOST_FOR_CHOOSING = 300
 _USUAL_GAP = 1.5  # spacings
 _FEW = 10
+_LEAST_SHARE = 0.4  # of the median miss
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,9 @@ class NeighbourTest:
             # Distortion may grow faster than the variogram says, and few points tell little of it.
             gaps = lengths(self.positions[neighbours[:, 0]] - self.positions)
             scales *= np.maximum(gaps / _USUAL_GAP, 1) * (1 + (_FEW / trusted.sum()) ** 2)
-        tests = sizes / np.maximum(scales * deviations, self.least_sigma)
+        # Beside a close neighbour the variogram may promise more than any survey keeps.
+        least = max(self.least_sigma, _LEAST_SHARE * float(np.median(sizes[trusted])))
+        tests = sizes / np.maximum(scales * deviations, least)
         # Distortion is shared by the points around; a blunder is not.
         agreeing = np.linalg.norm(residuals[self.nearest] - residuals[:, None], axis=2)
         tests[(agreeing[:, :4] < sizes[:, None] / 3).sum(axis=1) >= 3] = 0

@@ -54,6 +54,16 @@ def test_a_field_with_no_noise_keeps_its_edge():
         assert screened(source, target).parts[0].suspects == ()
 
 
+def test_an_ordinary_miss_beside_a_close_neighbour_is_no_blunder():
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        source = scattered(40, random, 6000)
+        target = helmert(source) + 0.05 * np.sin((source - ORIGIN)[:, ::-1] / 2000)
+        target += random.normal(0, 0.003, source.shape)
+        target[11, 0] += 0.45
+        assert screened(source, target).blunders == ["11"]
+
+
 def test_a_local_bulge_stays_in_the_fit():
     source, target = noisy_helmert(50, 0, 0.002)
     target += np.exp(-np.square((source - ORIGIN) / 1500).sum(axis=1))[:, None] * [0.5, 0.3]
