@@ -21,8 +21,8 @@ from ...core.export.formats import DEFAULT_TOLERANCE, LEAST_TOLERANCE, MOST_TOLE
 from ..translation import tr
 from .export_file import FilePage
 from .export_project import ProjectPage
-from .export_work import Work, plain_label
-from .widgets import MessageStrip, ModelPicker, ProgressRow, add_help_button
+from .export_work import Work
+from .widgets import MessageStrip, ModelPicker, ProgressRow, add_help_button, plain_label
 
 if TYPE_CHECKING:
     from qgis.gui import QgisInterface

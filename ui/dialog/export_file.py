@@ -24,7 +24,8 @@ from qgis.PyQt.QtWidgets import (
 from ...core.errors import InputError
 from ...core.export.formats import FORMATS, Format, checked_format, formats_for
 from ..translation import tr
-from .export_work import Work, plain_label
+from .export_work import Work
+from .widgets import plain_label
 
 if TYPE_CHECKING:
     from ...core.export import Export

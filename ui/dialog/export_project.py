@@ -22,7 +22,8 @@ from ..project import user_crs as on_the_fly_crs
 from ..project.files import FOLDER
 from ..project.operation import prepare
 from ..translation import tr
-from .export_work import Work, plain_label
+from .export_work import Work
+from .widgets import plain_label
 
 if TYPE_CHECKING:
     from ...core.export.building import Proven

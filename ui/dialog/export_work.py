@@ -6,8 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QLabel, QPushButton
+from qgis.PyQt.QtWidgets import QPushButton
 
 from ...core.errors import CancelledError, DatumFitError
 from ...core.progress import Progress
@@ -48,10 +47,3 @@ class Work:
 
     def _failed(self, error: DatumFitError) -> None:
         (self.message.info if isinstance(error, CancelledError) else self.message.error)(error)
-
-
-def plain_label(text: str = "") -> QLabel:
-    label = QLabel(text)
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setWordWrap(True)
-    return label

@@ -194,3 +194,13 @@ def add_help_button(buttons: QDialogButtonBox, page: str = "index") -> None:
     """A Help button that opens this page of the manual."""
     buttons.addButton(QDialogButtonBox.StandardButton.Help).setAutoDefault(False)
     buttons.helpRequested.connect(lambda: open_help(page))
+
+
+def plain_label(text: str = "") -> QLabel:
+    """Never reads its text as markup, and wraps rather than widen its window."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    label.setWordWrap(True)
+    label.setMinimumWidth(1)
+    return label

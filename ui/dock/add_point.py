@@ -16,9 +16,8 @@ from qgis.PyQt.QtWidgets import (
 from ...core.errors import DatumFitError, InputError
 from ...core.points import ROLES, CommonPoints
 from ...core.systems import System
-from ..dialog.widgets import MessageStrip
+from ..dialog.widgets import MessageStrip, plain_label
 from ..translation import tr
-from .controls import plain_label
 
 
 class AddPointDialog(QDialog):

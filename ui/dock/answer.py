@@ -19,9 +19,8 @@ from ...core.catalogue import METHODS
 from ...core.problem import SPACE_NAMES
 from ...core.results import Fit, PartFit
 from ...core.verdict import blunder_text, choice_text, error_text, verdict
-from ..dialog.widgets import MessageStrip
+from ..dialog.widgets import MessageStrip, plain_label
 from ..translation import tr
-from .controls import plain_label
 
 
 class Answer(QScrollArea):

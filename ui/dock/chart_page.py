@@ -13,10 +13,11 @@ from ...core.charts import Chart
 from ...core.errors import DatumFitError
 from ...core.files import replacing
 from .. import charts
+from ..dialog.widgets import plain_label
 from ..tasks import Task
 from ..translation import tr
 from . import files
-from .controls import action, icon_button, narrow_combo, plain_label
+from .controls import action, icon_button, narrow_combo
 
 _SMALLEST = 260, 170
 _ON_PAPER = 720, 450

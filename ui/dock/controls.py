@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import QObject, Qt
-from qgis.PyQt.QtWidgets import QAction, QComboBox, QLabel, QToolButton
+from qgis.PyQt.QtWidgets import QAction, QComboBox, QToolButton
 
 
 def action(
@@ -34,16 +34,6 @@ def text_button(of: QAction) -> QToolButton:
     button.setDefaultAction(of)
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
     return button
-
-
-def plain_label(text: str = "") -> QLabel:
-    """Never reads its text as markup, and wraps rather than widen the panel."""
-    label = QLabel(text)
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    label.setWordWrap(True)
-    label.setMinimumWidth(1)
-    return label
 
 
 def narrow_combo(tip: str) -> QComboBox:

@@ -21,13 +21,13 @@ from qgis.PyQt.QtWidgets import (
 
 from ...core.errors import CancelledError, DatumFitError
 from ...core.results import Fit, load_fit
-from ..dialog.widgets import MessageStrip, ProgressRow
+from ..dialog.widgets import MessageStrip, ProgressRow, plain_label
 from ..help import open_help
 from ..toolbox.base import MODEL_FILTER
 from ..translation import tr
 from . import files, stored
 from .add_point import AddPointDialog
-from .controls import action, icon_button, narrow_combo, plain_label
+from .controls import action, icon_button, narrow_combo
 from .fit_page import FitPage
 from .map_link import MapLink
 from .outputs import Outputs

@@ -19,9 +19,10 @@ from qgis.PyQt.QtWidgets import (
 
 from ...core.errors import DatumFitError
 from ...core.tables import Table
+from ..dialog.widgets import plain_label
 from ..translation import tr
 from . import files
-from .controls import action, icon_button, plain_label
+from .controls import action, icon_button
 from .table_model import TableModel, Tint, is_empty
 
 _WIDEST_COLUMN = 24  # letters
