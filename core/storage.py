@@ -64,7 +64,7 @@ def to_data(value: Any) -> Any:
 
 def from_data(data: Any) -> Any:
     if isinstance(data, list):
-        return tuple(from_data(item) for item in data)
+        return tuple(map(from_data, data))
     if not isinstance(data, dict):
         return data
     kind = data["type"]
@@ -87,5 +87,6 @@ def _suits(value: Any, annotation: str) -> bool:
         return value is None or _suits(value, annotation.removesuffix(" | None"))
     name, _, inner = annotation.partition("[")
     if name == "tuple" and inner.endswith(", ...]") and isinstance(value, tuple):
-        return all(_suits(item, inner.removesuffix(", ...]")) for item in value)
+        one_of_each = dict(zip(map(type, value), value)).values()
+        return all(_suits(item, inner.removesuffix(", ...]")) for item in one_of_each)
     return isinstance(value, _TYPES.get(name, object))
