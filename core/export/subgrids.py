@@ -19,7 +19,7 @@ from .lattice import CHUNK, Lattice
 MOST_SUBGRIDS = 1500
 _BLOCK, _DENSER = 8, 4
 _SIDE = _BLOCK * _DENSER  # cells of a sub-grid
-_MOST_LEVELS = 5
+_MOST_LEVELS = 6
 _LEVEL_SHARE = 0.5  # of the sub-grids that are left
 # Users' data reaches a little past the control area, so this share of the fade counts as inside.
 _RIM = 0.08
