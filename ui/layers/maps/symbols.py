@@ -19,7 +19,7 @@ from qgis.core import (
     QgsTextFormat,
 )
 from qgis.PyQt.QtCore import QPointF
-from qgis.PyQt.QtGui import QColor, QFont
+from qgis.PyQt.QtGui import QColor, QFont, QFontInfo
 
 # Viridis, ColorBrewer's blue to red, and Okabe and Ito's vermilion: all safe for the colour-blind.
 SIZE_COLOURS = ("#7ad151", "#22a884", "#2a788e", "#414487", "#440154")
@@ -106,9 +106,14 @@ def _enable(layer: QgsSymbolLayer, condition: str) -> None:
     layer.setDataDefinedProperty(enabled, QgsProperty.fromExpression(condition))
 
 
+def _font() -> QFont:
+    """The default font by its real name: QGIS warns of an alias when the project opens."""
+    return QFont(QFontInfo(QFont()).family())
+
+
 def caption(expression: str) -> QgsMarkerSymbol:
     """Text just below its point."""
-    layer = QgsFontMarkerSymbolLayer(QFont().family(), " ", 2.8, QColor(INK))
+    layer = QgsFontMarkerSymbolLayer(_font().family(), " ", 2.8, QColor(INK))
     layer.setDataDefinedProperty(
         QgsSymbolLayer.Property.PropertyCharacter, QgsProperty.fromExpression(expression)
     )
@@ -126,6 +131,7 @@ def area_outline() -> QgsFillSymbol:
 
 def labels(expression: str, colour: str = INK, size: float = 7.0) -> QgsPalLayerSettings:
     text = QgsTextFormat()
+    text.setFont(_font())
     text.setSize(size)
     text.setColor(QColor(colour))
     halo = text.buffer()
