@@ -153,12 +153,16 @@ settings.setValue("PythonPlugins/datumfit", True)
 settings.sync()' "$settings"
 }
 
-need_xvfb() {
-    have Xvfb && have xauth && return
+need_test_programs() {
+    local pair missing=()
+    for pair in Xvfb:xvfb xauth:xauth cct:proj-bin ogr2ogr:gdal-bin pdftotext:poppler-utils; do
+        have "${pair%:*}" || missing+=("${pair#*:}")
+    done
+    ((${#missing[@]})) || return 0
     if can_use_apt; then
-        apt_install xvfb xauth
+        apt_install "${missing[@]}"
     else
-        say "Xvfb is missing and needs root to install: tests of the real application will skip."
+        say "These need root to install, so the tests that use them will skip: ${missing[*]}"
     fi
 }
 
