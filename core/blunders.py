@@ -108,7 +108,7 @@ class _Search:
             trusted = self._without_doubtful(trusted, progress.between(0, 0.5))
         for round_ in range(_MOST_ROUNDS):
             progress(0.5 + round_ / _MOST_ROUNDS / 2)
-            verdicts = self._verdicts(trusted, ~trusted)
+            verdicts = self._verdicts(trusted)
             limit = self._limit(verdicts.degrees_of_freedom)
             wrong = ~trusted & (verdicts.tests > limit) & self._beyond_stated_sigma(verdicts)
             if (wrong == ~trusted).all():
@@ -159,14 +159,14 @@ class _Search:
         """Withdraws trust from the worst point of each neighbourhood, round by round."""
         for round_ in range(_MOST_ROUNDS):
             progress(round_ / _MOST_ROUNDS)
-            verdicts = self._verdicts(trusted, trusted)
+            verdicts = self._verdicts(trusted)
             doubtful = trusted & (verdicts.tests > _DOUBTFUL) & verdicts.worst_nearby
             if not doubtful.any() or (trusted & ~doubtful).sum() < 2 * self.count / 3:
                 break
             trusted = trusted & ~doubtful
         return trusted
 
-    def _verdicts(self, trusted: Array, wanted: Array) -> Verdicts:
+    def _verdicts(self, trusted: Array) -> Verdicts:
         adjustment = self._adjusted(np.flatnonzero(trusted))
         residuals, solution = self._residuals(adjustment), adjustment.solution
         # Per axis, for a point of unit weight.
@@ -178,8 +178,8 @@ class _Search:
             self.observations.root_weights**-2.0 + leverage
         )
         sizes = lengths(residuals)
-        alone = np.zeros(self.count, bool)
-        return Verdicts(residuals, sizes / deviations, solution.degrees_of_freedom, wanted, alone)
+        nobody = np.zeros(self.count, bool)  # the trend's test knows no neighbours
+        return Verdicts(residuals, sizes / deviations, solution.degrees_of_freedom, nobody, nobody)
 
     def _limit(self, degrees_of_freedom: float) -> float:
         if not degrees_of_freedom:

@@ -10,12 +10,11 @@ from .frames import unwrapped
 from .numerics import Array, lengths
 from .points import CommonPoints
 from .systems import System
+from .units import EARTH_RADIUS, FOOT
 
 ZONE = 1e6
-_EARTH_RADIUS = 6_371_000.0
 # Metres. The same mark observed twice may differ by this much, or by five sigmas.
 _REOBSERVED = 0.05
-_FEET_PER_METRE = 1 / 0.3048
 _SWAP = (
     "One side is a mirror image of the other: x and y are swapped on one side. x must be east and "
     "y north, also where a survey calls north X. Tick 'Swap x and y' for that side in the "
@@ -62,7 +61,7 @@ def _upright(system: System, coordinates: Array) -> Array:
     """Rough metres, east and north."""
     x, y = coordinates[:, :2].T * system.unit
     if system.kind == "geographic":
-        x, y = _EARTH_RADIUS * unwrapped(x, 2 * np.pi) * np.cos(np.median(y)), _EARTH_RADIUS * y
+        x, y = EARTH_RADIUS * unwrapped(x, 2 * np.pi) * np.cos(np.median(y)), EARTH_RADIUS * y
     return np.column_stack([y, x] if system.left_handed else [x, y])
 
 
@@ -172,7 +171,7 @@ def _check_height_units(points: CommonPoints, rows: Array) -> None:
     if known.sum() < 3 or np.ptp(source[known]) < 1:
         return
     source, target = (side[known] - np.median(side[known]) for side in (source, target))
-    for side, ratio in (("target", _FEET_PER_METRE), ("source", 1 / _FEET_PER_METRE)):
+    for side, ratio in (("target", 1 / FOOT), ("source", FOOT)):
         if np.quantile(abs(target - ratio * source), 0.75) < 0.1 * np.median(abs(target - source)):
             raise InputError(
                 f"The {side} heights vary 3.28 times as much as the others: they look like feet "

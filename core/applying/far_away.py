@@ -9,9 +9,9 @@ import numpy as np
 from ..errors import InputError
 from ..mistakes import ZONE, look_like_degrees
 from ..numerics import Array
+from ..units import FOOT
 from .moving import Mover
 
-_FOOT = 0.3048
 _SAMPLE = 200
 
 
@@ -76,6 +76,6 @@ def _causes(mover: Mover, coordinates: Array) -> Iterator[str]:
                 f"Its eastings are {abs(zones) * ZONE:,.0f} too {size}: a zone prefix is {prefix} "
                 f"or wrong.{also}"
             )
-    for factor, found in ((_FOOT, "feet, not metres"), (1 / _FOOT, "metres, not feet")):
+    for factor, found in ((FOOT, "feet, not metres"), (1 / FOOT, "metres, not feet")):
         if fits(coordinates * [factor, factor, 1]):
             yield f"Its coordinates seem to be in {found}."

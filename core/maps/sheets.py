@@ -13,8 +13,7 @@ from ..numerics import Array
 from ..parts import Part
 from ..problem import east_north_up
 from ..systems import System, inverted
-
-_EARTH_RADIUS = 6_371_000.0
+from ..units import EARTH_RADIUS
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,5 +124,5 @@ def lifted(model: Model, part: Part, flat: Array) -> Array:
         return np.pad(flat, ((0, 0), (0, model.points.source.shape[1] - 2)))
     drop = np.zeros(len(flat))
     if model.source_system.is_known:
-        drop = np.sqrt(np.maximum(_EARTH_RADIUS**2 - (flat**2).sum(axis=1), 0)) - _EARTH_RADIUS
+        drop = np.sqrt(np.maximum(EARTH_RADIUS**2 - (flat**2).sum(axis=1), 0)) - EARTH_RADIUS
     return part.unflattened(np.column_stack([flat, drop]))

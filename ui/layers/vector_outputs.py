@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import repeat
 from pathlib import Path
@@ -64,6 +64,15 @@ class Destination:
         file, _, table = text.partition("|layername=")
         return cls(Path(file if Path(file).suffix else f"{file}.gpkg"), table)
 
+    def drafting(self, inputs: Sequence[str]) -> tuple[AbstractContextManager[Path], str, str]:
+        """What yields the draft to write, the table's name in it, and the finished layer's URI."""
+        path, shared = self.path, geopackages.table_to_replace(self.path, self.table)
+        table = shared or self.table or path.stem
+        draft = (
+            geopackages.output_table(path, table, inputs) if shared else output_file(path, inputs)
+        )
+        return draft, table, f"{path}|layername={table}" if shared or self.table else str(path)
+
 
 def free_name(wanted: str, taken: Sequence[str]) -> str:
     """Most formats ignore case."""
@@ -104,14 +113,9 @@ class VectorOutput:
             finally:
                 del self._sink
             return
-        path, source = self._destination.path, self._source
-        named, has_tables = self._destination.table, self._driver in geopackages.DRIVERS
-        shared = geopackages.table_to_replace(path, named) if has_tables else ""
-        table = shared or named or path.stem
-        inputs = [source.uri, *inputs]
-        drafting = (
-            geopackages.output_table(path, table, inputs) if shared else output_file(path, inputs)
-        )
+        path, has_tables = self._destination.path, self._driver in geopackages.DRIVERS
+        where = self._destination if has_tables else Destination(path)
+        drafting, table, uri = where.drafting([self._source.uri, *inputs])
         watching = gdal_errors(tr("Can't write {}").format(path), warn=self._check_warning)
         with drafting as draft, watching as self._check:
             self._sink = self._writer(draft, table)
@@ -123,7 +127,7 @@ class VectorOutput:
                 del self._sink  # closes the file
             self._check()
             self._finish(draft, table)
-        self.uri = f"{path}|layername={table}" if has_tables and (shared or named) else str(path)
+        self.uri = uri
 
     def add(
         self, features: list[QgsFeature], ids: Array, columns: list[list[object]], empty: Array

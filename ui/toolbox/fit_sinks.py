@@ -24,8 +24,6 @@ from qgis.core import (
 
 from ...core.errors import OutputError
 from ...core.tables import inert
-from ..layers import geopackages
-from ..layers.output_files import output_file
 from ..layers.vector_outputs import Destination
 from ..translation import tr
 from .base import Algorithm, Parameters
@@ -80,19 +78,13 @@ class Sinks:
         where = Destination.of(text)
         if not QgsVectorFileWriter.driverForExtension(suffix := where.path.suffix):
             raise OutputError(tr("No vector format ends in '{}'. Use .gpkg.").format(suffix))
-        shared, inputs = geopackages.table_to_replace(where.path, where.table), self.inputs()
-        table = shared or where.table or where.path.stem
-        with (
-            geopackages.output_table(where.path, table, inputs)
-            if shared
-            else output_file(where.path, inputs)
-        ) as draft:
+        drafting, table, written = where.drafting(self.inputs())
+        with drafting as draft:
             sink, _ = QgsProcessingUtils.createFeatureSink(
                 str(draft), self.context, fields, kind, crs, {"layerName": table}
             )
             _fill(sink, _for_format(features, where.path), name)
             del sink  # closes the file
-        written = f"{where.path}|layername={table}" if shared or where.table else str(where.path)
         given = self.parameters[name]
         if isinstance(given, QgsProcessingOutputLayerDefinition) and given.destinationProject:
             title = given.destinationName or self.algorithm.parameterDefinition(name).description()

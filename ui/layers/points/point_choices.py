@@ -7,12 +7,13 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ....core.catalogue import Job
+from ....core.units import FOOT, US_SURVEY_FOOT
 from ...translation import tr
 
 if TYPE_CHECKING:
     from .point_table import PointTable
 
-HEIGHT_UNITS = {"metre": 1.0, "foot": 0.3048, "us_survey_foot": 1200 / 3937}
+HEIGHT_UNITS = {"metre": 1.0, "foot": FOOT, "us_survey_foot": US_SURVEY_FOOT}
 
 
 @dataclass(frozen=True)
